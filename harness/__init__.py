@@ -1,0 +1,1 @@
+"""The flipbench engine: datasets, protocols, backbones, training, scoring and reporting."""

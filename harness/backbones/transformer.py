@@ -1,0 +1,44 @@
+"""The transformer block of both CLIP towers."""
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from harness.backbones.clip_checkpoint import ClipCheckpoint, frozen_linear
+
+ATTENTION = ("query", "key", "value", "output")
+
+
+class Block(nn.Module):
+    """Each projection is a module of its own, so that an adapter can wrap any of them."""
+
+    def __init__(self, clip: ClipCheckpoint, name: str, heads: int, causal: bool = False) -> None:
+        super().__init__()
+        self.heads, self.causal = heads, causal
+        self.quick_gelu = clip.model.get("quick_gelu", False)
+        weights = clip.tensors[f"{name}.attn.in_proj_weight"].chunk(3)
+        biases = clip.tensors[f"{name}.attn.in_proj_bias"].chunk(3)
+        self.attention_norm = clip.layer_norm(f"{name}.ln_1")
+        self.query, self.key, self.value = map(frozen_linear, weights, biases)
+        self.output = clip.linear(f"{name}.attn.out_proj")
+        self.mlp_norm = clip.layer_norm(f"{name}.ln_2")
+        self.expand = clip.linear(f"{name}.mlp.c_fc")
+        self.contract = clip.linear(f"{name}.mlp.c_proj")
+
+    def forward(self, tokens: Tensor, class_only: bool = False) -> tuple[Tensor, Tensor]:
+        """Returns the new tokens, and a tap: the class token as the MLP reads it."""
+        kept = slice(1 if class_only else None)
+        normed = self.attention_norm(tokens)
+        query, key, value = (
+            projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for projected in (
+                self.query(normed[:, kept].contiguous()),
+                self.key(normed),
+                self.value(normed),
+            )
+        )
+        attended = F.scaled_dot_product_attention(query, key, value, is_causal=self.causal)
+        tokens = tokens[:, kept] + self.output(attended.transpose(1, 2).flatten(2))
+        normed = self.mlp_norm(tokens)
+        hidden = self.expand(normed)
+        hidden = F.silu(1.702 * hidden) / 1.702 if self.quick_gelu else F.gelu(hidden)
+        return tokens + self.contract(hidden), normed[:, 0]

@@ -1,0 +1,126 @@
+"""The schema of `params.yaml`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue, StringConstraints, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from harness.errors import FlipbenchError, unknown
+from harness.validation import Strict, validated
+
+PARAMS = Path("params.yaml")
+
+# Names go into file names and DVC's commands, and a dot would break DVC's look-up.
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]*$")]
+ImportPath = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)+$")]
+Overrides = dict[str, JsonValue]
+Role = Literal["detector", "ablation"]
+
+
+class Entry(Strict):
+    """One method of the registry. A variant names a parent in `extends`, and may omit the rest."""
+
+    class_path: ImportPath | None = Field(None, alias="class")
+    extends: str | None = None
+    title: str | None = None
+    citation: str | None = None
+    fidelity: Literal["checked port", "reconstruction", "adapted", "external"] | None = None
+    role: Role | None = None
+    preset: str | None = None
+    settings: Overrides = {}
+    profiles: dict[str, Overrides] = {}
+    notes: list[str] = []
+
+
+class Dataset(Strict):
+    reader: ImportPath
+    credit: str
+
+
+class Design(Strict):
+    """All that decides which images a reversal split holds."""
+
+    dataset: str
+    fake_side: list[str] = Field(min_length=1)
+    real_side: list[str] = Field(min_length=1)
+    strength: float = Field(ge=0.5, le=1)
+    train: int = Field(gt=0, multiple_of=2)
+    val: int = Field(gt=0, multiple_of=2)
+    test: int = Field(gt=0, multiple_of=4)
+    split_seed: int = 0
+
+    @model_validator(mode="after")
+    def _contents_are_distinct(self) -> Self:
+        contents = self.fake_side + self.real_side
+        if repeated := sorted({name for name in contents if contents.count(name) > 1}):
+            raise ValueError(f"content '{repeated[0]}' is listed twice; keep it on one side")
+        return self
+
+
+class Protocol(Design):
+    runs: list[Role] = ["detector"]
+
+    @property
+    def design(self) -> Design:
+        return Design(**self.model_dump(exclude={"runs"}))
+
+
+class Profile(Strict):
+    caption: str
+    protocols: dict[Name, Protocol] = Field(min_length=1)
+    seeds: int = Field(5, gt=0)
+    ablation_seeds: int = Field(5, gt=0)
+    presets: dict[str, Overrides] = {}
+
+    def seeds_for(self, role: Role) -> range:
+        return range(self.seeds if role == "detector" else self.ablation_seeds)
+
+
+class Config(Strict):
+    datasets: dict[Name, Dataset]
+    methods: dict[Name, Entry]
+    profiles: dict[Name, Profile]
+
+    def profile(self, name: str) -> Profile:
+        if name not in self.profiles:
+            raise unknown("profile", name, self.profiles)
+        return self.profiles[name]
+
+    @model_validator(mode="after")
+    def _names_resolve(self) -> Self:
+        protocols: set[str] = set()
+        for profile in self.profiles.values():
+            for name, protocol in profile.protocols.items():
+                if name in protocols:
+                    raise ValueError(f"two profiles have a protocol '{name}'; rename one")
+                protocols.add(name)
+                _require("dataset", protocol.dataset, self.datasets, name)
+        presets = {name for profile in self.profiles.values() for name in profile.presets}
+        for name, entry in self.methods.items():
+            _require("method", entry.extends, self.methods, name)
+            _require("preset", entry.preset, presets, name)
+            for profile_name in entry.profiles:
+                _require("profile", profile_name, self.profiles, name)
+        return self
+
+
+def _require(kind: str, name: str | None, known: Any, where: str) -> None:
+    if name is not None and name not in known:
+        raise ValueError(f"{where}: {unknown(kind, name, known)}")
+
+
+def parse_yaml(source: Path | str) -> Any:
+    # YAML 1.2, as DVC reads it: `1e-4` is a number, and a repeated key is an error.
+    try:
+        return YAML(typ="safe").load(source)
+    except YAMLError as error:
+        raise FlipbenchError(
+            f"{source} is not valid YAML: {' '.join(str(error).split())}"
+        ) from error
+
+
+def load_config() -> Config:
+    if not PARAMS.is_file():
+        raise FlipbenchError(f"no {PARAMS} here; run flipbench from the folder that holds it")
+    return validated(Config, parse_yaml(PARAMS), str(PARAMS))

@@ -1,0 +1,1 @@
+"""Readers of datasets, and the pack that holds what they read."""

@@ -1,0 +1,100 @@
+"""Resolving an entry of the registry: its ancestors, its settings under a profile, its class."""
+
+import sys
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from harness.config import Config, Entry, Overrides, Role
+from harness.errors import FlipbenchError, unknown
+from harness.fingerprint import source_file
+
+
+@dataclass(frozen=True)
+class Registered:
+    name: str
+    title: str
+    class_path: str
+    citation: str
+    fidelity: str
+    role: Role
+    preset: str | None
+    lineage: tuple[Entry, ...]
+    """The entry's ancestors, eldest first, then the entry itself."""
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for entry in self.lineage for note in entry.notes]
+
+    @property
+    def paper_settings(self) -> Overrides:
+        return {name: value for entry in self.lineage for name, value in entry.settings.items()}
+
+    def settings(self, config: Config, profile: str) -> Overrides:
+        """What overrides the class's defaults: the preset, then each entry from the eldest on."""
+        settings = dict(config.profile(profile).presets.get(self.preset or "", {}))
+        for entry in self.lineage:
+            settings |= entry.settings | entry.profiles.get(profile, {})
+        return settings
+
+
+def resolve(config: Config, name: str) -> Registered:
+    if name not in config.methods:
+        raise unknown("method", name, config.methods)
+    names = [name]
+    while parent := config.methods[names[0]].extends:
+        if parent in names:
+            raise FlipbenchError(f"method '{parent}' extends itself; break the circle in `extends`")
+        names.insert(0, parent)
+    lineage = tuple(config.methods[ancestor] for ancestor in names)
+
+    def inherited(field: str) -> Any:
+        return next(filter(None, (getattr(entry, field) for entry in reversed(lineage))), None)
+
+    required = {field: inherited(field) for field in ("class_path", "citation", "fidelity")}
+    for field, value in required.items():
+        if value is None:
+            key = field.removesuffix("_path")
+            raise FlipbenchError(f"method '{name}' has no `{key}`; add it to the entry")
+    entry = lineage[-1]
+    return Registered(
+        name=name,
+        title=entry.title or name,
+        role=entry.role or ("ablation" if entry.extends else "detector"),
+        preset=inherited("preset"),
+        lineage=lineage,
+        **required,
+    )
+
+
+def registry(config: Config) -> list[Registered]:
+    return [resolve(config, name) for name in config.methods]
+
+
+def module_of(class_path: str) -> str:
+    """The module that holds the class, which may be installed or lie in the workspace."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    module = class_path.rpartition(".")[0]
+    if source_file(module) is None:
+        raise FlipbenchError(
+            f"no module '{module}' for '{class_path}'; correct params.yaml or install the module"
+        )
+    return module
+
+
+def import_class(class_path: str, base: type) -> Any:
+    module = import_module(module_of(class_path))
+    classes = {
+        name: value
+        for name, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, base) and value is not base
+    }
+    name = class_path.rpartition(".")[2]
+    if name not in classes:
+        raise FlipbenchError(
+            f"{module.__name__} has no subclass of {base.__name__} called '{name}'; "
+            f"correct params.yaml (it has: {', '.join(classes) or 'none'})"
+        )
+    return classes[name]

@@ -1,0 +1,1 @@
+"""Tables from stored predictions. Nothing here imports torch."""

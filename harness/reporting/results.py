@@ -1,0 +1,113 @@
+"""A profile's stored predictions, summarised over seeds."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+from scipy.stats import t as student_t
+
+from harness.config import Config
+from harness.errors import FlipbenchError
+from harness.protocols.manifest import read_split
+from harness.registry import registry
+from harness.reporting.metrics import metrics
+from harness.running.cells import Row
+from harness.scoring.threshold import called_fake
+
+LEADERBOARD_COLUMNS = [
+    "protocol", "method", "test", "metric", "mean", "std", "ci_low", "ci_high", "seeds",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Result:
+    row: Row
+    by_seed: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """One line for each seed that counts, and one column for each (test, metric)."""
+    provenance: dict[str, Any] = field(default_factory=dict)
+    stale: bool = False
+    collapsed_seeds: int = 0
+
+    @property
+    def complete(self) -> bool:
+        return len(self.by_seed) == len(self.row.seeds)
+
+    def summary(self, test: str, metric: str) -> dict[str, float]:
+        """NaN while a seed is missing: a mean over the seeds that finished would mislead."""
+        if not self.complete:
+            return dict.fromkeys(("mean", "std", "ci_low", "ci_high"), math.nan)
+        values = self.by_seed[test, metric]
+        mean, std = float(values.mean()), float(values.std(ddof=1))
+        margin = student_t.ppf(0.975, len(values) - 1) * std / math.sqrt(len(values))
+        return {
+            "mean": mean,
+            "std": std,
+            "ci_low": max(mean - margin, 0.0),
+            "ci_high": min(mean + margin, 1.0),
+        }
+
+
+def load_results(config: Config, profile_name: str) -> list[Result]:
+    """Every registered method that has predictions or should have, in the registry's order."""
+    profile = config.profile(profile_name)
+    results = []
+    for name, protocol in profile.protocols.items():
+        if (split := read_split(name)) is None:
+            continue
+        for method in registry(config):
+            seeds = tuple(profile.seeds_for(method.role))
+            row = Row(profile_name, split, method, method.settings(config, profile_name), seeds)
+            if method.role in protocol.runs or row.predictions.path.exists():
+                results.append(_result(row, split_is_current=split.design == protocol.design))
+    return results
+
+
+def leaderboard(results: list[Result]) -> pd.DataFrame:
+    lines = [
+        {"protocol": result.row.split.protocol, "method": result.row.method.name}
+        | {"test": test, "metric": metric, "seeds": len(result.by_seed)}
+        | result.summary(test, metric)
+        for result in results
+        for test, metric in result.by_seed.columns.to_numpy()
+    ]
+    return pd.DataFrame(lines, columns=LEADERBOARD_COLUMNS)
+
+
+def _result(row: Row, split_is_current: bool) -> Result:
+    fingerprints = row.predictions.fingerprints()
+    records = row.predictions.provenance() if fingerprints else {}
+    stored = {
+        seed: fingerprint
+        for seed, fingerprint in fingerprints.items()
+        if seed in row.seeds and records[seed]["split"] == row.split.checksum
+    }
+    if not stored:
+        return Result(row)
+    # Seeds from different settings or code are never averaged together.
+    shown = row.fingerprint if row.fingerprint in stored.values() else stored[min(stored)]
+    predictions = row.predictions.scores()
+    scored = {
+        seed: _joined(row, predictions[predictions["seed"] == seed])
+        for seed in stored
+        if stored[seed] == shown
+    }
+    pools = (table["score"][table["split"] == "test"].to_numpy() for table in scored.values())
+    return Result(
+        row,
+        pd.DataFrame([metrics(table, row.split.design.fake_side) for table in scored.values()]),
+        provenance=records[min(scored)],
+        stale=shown != row.fingerprint or not split_is_current,
+        collapsed_seeds=sum(len(set(called_fake(scores))) == 1 for scores in pools),
+    )
+
+
+def _joined(row: Row, predictions: pd.DataFrame) -> pd.DataFrame:
+    held_out = row.split.rows[row.split.rows["split"] != "train"]
+    joined = held_out.merge(predictions[["id", "score"]], on="id", how="left")
+    if len(joined) != len(held_out) or joined["score"].isna().any():
+        raise FlipbenchError(
+            f"{row.predictions.path} does not score each image of the split once; "
+            "restore it from git, or delete it to compute it again"
+        )
+    return joined

@@ -1,0 +1,75 @@
+"""A table of plain text, rendered for a terminal, Markdown or LaTeX. Its text is never markup."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+
+from tabulate import tabulate
+
+TERMINAL_WIDTH = 100
+LATEX_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "*": "{*}",
+        "±": r"$\pm$",
+        "\n": " ",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    notes: list[str]
+
+    def text(self) -> str:
+        caption = textwrap.fill(self.caption, TERMINAL_WIDTH)
+        return f"{caption}\n\n{self._grid(self.header, self.rows, 'simple')}\n"
+
+    def markdown(self) -> str:
+        header, *rows = ([_markdown(cell) for cell in row] for row in [self.header, *self.rows])
+        notes = "".join(f"- {_markdown(note)}\n" for note in self.notes)
+        return f"{_markdown(self.caption)}\n\n{self._grid(header, rows, 'pipe')}\n\n{notes}"
+
+    def latex(self) -> str:
+        """Needs the booktabs package."""
+        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [self.header, *self.rows])
+        lines = [
+            r"\begin{table*}",
+            r"\centering\small",
+            rf"\caption{{{_latex(self.caption)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
+            r"\toprule",
+            header,
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\par\smallskip\raggedright\scriptsize",
+            *(rf"{_latex(note)}\par" for note in self.notes),
+            r"\end{table*}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    @staticmethod
+    def _grid(header: list[str], rows: list[list[str]], style: str) -> str:
+        alignment = ["left"] + ["right"] * (len(header) - 1)
+        return tabulate(rows, header, style, disable_numparse=True, colalign=alignment)
+
+
+def _markdown(text: str) -> str:
+    # An underscore inside a word is not emphasis, and so stays readable.
+    return re.sub(r"[\\`*\[\]<>|&$~#]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex(text: str) -> str:
+    return text.translate(LATEX_ESCAPES)

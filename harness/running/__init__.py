@@ -1,0 +1,1 @@
+"""From a selection of cells to stored predictions."""

@@ -1,0 +1,38 @@
+"""Computing the missing cells of some rows, and storing each as it finishes."""
+
+from typing import Any
+
+from harness.progress import say
+from harness.running.cells import Cell, Row
+from harness.running.data import Data
+
+
+def pending(rows: list[Row], data: Data) -> list[Cell]:
+    """The missing cells, once their settings and their images are known to be sound."""
+    cells = []
+    for row in rows:
+        if missing := row.missing():
+            from harness.running import worker  # Imports torch, which a finished run does without.
+
+            worker.checked(row)
+            data.pack_for(row.split)
+            cells += missing
+    return cells
+
+
+def run(rows: list[Row], data: Data) -> None:
+    cells = pending(rows, data)
+    for number, cell in enumerate(cells, 1):
+        from harness.running import worker
+
+        record = worker.compute(cell, data.pack_for(cell.row.split))
+        cell.row.predictions.store(cell.seed, worker.read_scores(cell), record)
+        say(f"[{number}/{len(cells)}] {cell}: {summary(record)}")
+
+
+def summary(record: dict[str, Any]) -> str:
+    history, best = record["history"], record["selected_epoch"]
+    return (
+        f"validation {history['val_accuracy'][best]:.1%} at step {history['steps'][best]} of "
+        f"{history['steps'][-1]}, {record['training_seconds']:.0f} s on {record['device']}"
+    )

@@ -1,0 +1,1 @@
+"""The one scorer, and stored predictions."""

@@ -1,0 +1,55 @@
+"""Stored predictions: one Parquet file for a method on a protocol, and its provenance as JSON."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from harness import cache
+from harness.errors import FlipbenchError
+from harness.files import FORMAT, check_format, read_record, replacing, write_record
+
+
+class PredictionFile:
+    def __init__(self, profile: str, protocol: str, method: str) -> None:
+        self.path = Path("reports", profile, "predictions", protocol, f"{method}.parquet")
+        self.provenance_path = self.path.with_suffix(".json")
+
+    def fingerprints(self) -> dict[int, str]:
+        """What each stored seed was made from."""
+        if not self.path.exists():
+            return {}
+        try:
+            record = json.loads(pq.read_schema(self.path).metadata[b"flipbench"])
+        except (pa.ArrowInvalid, KeyError, TypeError) as error:
+            raise FlipbenchError(
+                f"{self.path} is damaged; restore it from git, or delete it to compute it again"
+            ) from error
+        return {int(seed): key for seed, key in check_format(record, self.path)["seeds"].items()}
+
+    def scores(self) -> pd.DataFrame:
+        return pd.read_parquet(self.path)
+
+    def provenance(self) -> dict[int, dict[str, Any]]:
+        seeds = read_record(self.provenance_path)["seeds"]
+        return {int(seed): record for seed, record in seeds.items()}
+
+    def store(self, seed: int, scores: pd.DataFrame, record: dict[str, Any]) -> None:
+        """Adds or replaces one seed, and keeps the others."""
+        with cache.lock(self.path):
+            fingerprints, records = self.fingerprints(), {}
+            if fingerprints:
+                records, earlier = self.provenance(), self.scores()
+                scores = pd.concat([earlier[earlier["seed"] != seed], scores])
+            scores = scores.dropna(axis="columns", how="all").sort_values(["seed", "id"])
+            fingerprints[seed], records[seed] = record["fingerprint"], record
+            header = json.dumps({"format": FORMAT, "seeds": fingerprints}, sort_keys=True)
+            table = pa.Table.from_pandas(scores, preserve_index=False)
+            # The Parquet file goes last, because it is what marks the seed as done.
+            write_record(self.provenance_path, {"seeds": dict(sorted(records.items()))})
+            with replacing(self.path) as temporary:
+                table = table.replace_schema_metadata({"flipbench": header})
+                pq.write_table(table, temporary, compression="zstd")

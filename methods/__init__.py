@@ -1,0 +1,1 @@
+"""One module per detector, plus the building blocks that they share."""
