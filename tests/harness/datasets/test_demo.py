@@ -1,0 +1,18 @@
+from harness.config import load_config
+from harness.datasets.demo import Demo
+from harness.datasets.pack import open_pack
+from harness.protocols.reversal import draw
+from tests.toy import REPOSITORY
+
+
+def test_membership_does_not_depend_on_the_fake_pixels(monkeypatch, tmp_path):
+    monkeypatch.chdir(REPOSITORY)
+    design = load_config().profiles["demo"].protocols["demo"].design
+    splits = []
+    for steps in (4, 20):
+        monkeypatch.setenv("FLIPBENCH_CACHE", str(tmp_path / str(steps)))
+        monkeypatch.setattr("harness.datasets.demo_autoencoder.STEPS", steps)
+        splits.append(draw(open_pack("demo", Demo()).samples, design))
+    first, second = splits
+    assert first.drop(columns="sha256").equals(second.drop(columns="sha256"))
+    assert ((first["sha256"] != second["sha256"]) == first["label"]).all()

@@ -1,0 +1,124 @@
+"""A tiny dataset and workspace. Fakes are noisy and greenish; the content is red or blue."""
+
+import os
+import sys
+from io import BytesIO
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+from ruamel.yaml import YAML
+
+from harness.cli import main
+from harness.config import load_config
+from harness.datasets.pack import Pack, write_pack
+from harness.datasets.reader import Reader, Sample
+from harness.device import Device
+from harness.files import seed_from
+from harness.method import Method
+from harness.protocols.reversal import draw
+from harness.registry import import_class, resolve
+from harness.training.experiment import Experiment
+
+REPOSITORY = Path(__file__).parents[1]
+COLOURS = {"red": (170, 90, 90), "blue": (90, 90, 170)}
+REGISTRY = list(YAML(typ="safe").load(REPOSITORY / "params.yaml")["methods"])
+
+
+def picture(name, label=0, colour="red", kind="PNG"):
+    rng = np.random.default_rng(seed_from(name))
+    grain = rng.normal(0, 10, (8, 8, 3)).repeat(2, 0).repeat(2, 1)
+    pixels = grain + rng.normal(0, 25 if label else 1, grain.shape) + COLOURS[colour]
+    pixels[..., 1] += 50 if label else -50
+    buffer = BytesIO()
+    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(buffer, kind)
+    return buffer.getvalue()
+
+
+class Toy(Reader):
+    def read(self, source):
+        for colour, label, number in product(COLOURS, (0, 1), range(60)):
+            name = f"{colour}/{label}/{number}"
+            yield Sample(name, label, colour, name, "any", picture(name, label, colour))
+
+
+def write_params(clip, cnn):
+    """The real registry, under a toy profile called `demo`."""
+    params = YAML(typ="safe").load(REPOSITORY / "params.yaml")
+    for entry in params["methods"].values():
+        entry["profiles"] = {}
+    for name, settings in {
+        "npr": {"fit": "tile"},
+        "unifd": {"lr": 0.03},
+        "effort": {"fit": "resize"},
+        "pure": {"captioner": "clip-vocabulary", "bank_size": 16, "hidden_width": 32},
+        "pure-no-clip": {"cnn": cnn},
+    }.items():
+        params["methods"][name]["profiles"]["demo"] = settings
+    shared = {"resolution": 16, "batch_size": 16, "steps": 12, "lr": 3e-3}
+    with_clip = shared | {"backbone": clip, "views": 2}
+    protocol = {"dataset": "toy", "fake_side": ["red"], "real_side": ["blue"], "strength": 0.75}
+    params["datasets"] = {"toy": {"reader": "tests.toy.Toy", "credit": "made up."}}
+    params["profiles"] = {
+        "demo": {
+            "caption": "Toy data.",
+            "seeds": 2,
+            "ablation_seeds": 1,
+            "protocols": {"toy": protocol | {"train": 64, "val": 16, "test": 24}},
+            "presets": {"frozen-clip": with_clip, "adapted-clip": dict(with_clip), "cnn": shared},
+        }
+    }
+    YAML().dump(params, Path("params.yaml"))
+
+
+def edit_params(path, value):
+    params = node = YAML(typ="safe").load(Path("params.yaml"))
+    *parents, last = path.split(".")
+    for key in parents:
+        node = node.setdefault(key, {})
+    node[last] = value
+    YAML().dump(params, Path("params.yaml"))
+
+
+def keep_methods(*names):
+    entries = YAML(typ="safe").load(Path("params.yaml"))["methods"]
+    edit_params("methods", {name: entries[name] for name in names})
+
+
+def experiment(name, seed=0, alter_rows=lambda rows: rows, device=None, **settings):
+    config = load_config()
+    Path("pack").mkdir(exist_ok=True)
+    if not Path("pack/samples.parquet").exists():
+        write_pack(Toy().read(None), Path("pack"))
+    pack = Pack(Path("pack"))
+    rows = draw(pack.samples, config.profiles["demo"].protocols["toy"].design)
+    entry = resolve(config, name)
+    method = import_class(entry.class_path, Method)
+    recipe = method.Settings(**entry.settings(config, "demo") | settings)
+    return Experiment(method, recipe, seed, alter_rows(rows), pack.read, device or Device())
+
+
+def trained(name, **options):
+    run = experiment(name, **options)
+    run.history = run.train(Path("state"), name)
+    Path("state").unlink()
+    return run
+
+
+def flipbench(command):
+    assert main(command.split()) == 0
+
+
+def predictions(method):
+    return pd.read_parquet(f"reports/demo/predictions/toy/{method}.parquet")
+
+
+def trained_count(module):
+    return sum(p.numel() for p in module.parameters() if p.requires_grad)
+
+
+def subprocess_environment():
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return os.environ | {"PATH": path, "PYTHONPATH": str(REPOSITORY)}
