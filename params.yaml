@@ -34,7 +34,6 @@ methods:
     profiles:
       demo: {fit: resize, lr: 3.0e-3}
       cifake: {fit: resize, lr: 3.0e-3}
-      paper: {fit: resize}
 
   dicome:
     class: methods.dicome.DiCoME

@@ -92,6 +92,9 @@ class ClipTower(nn.Module):
         return Frozen(self.identity, self.features, output, views)
 
     def features(self, pixels: Tensor) -> dict[str, Tensor]:
+        # Every method shares these, so they must be plain CLIP's.
+        if any(parameter.requires_grad for parameter in self.parameters()):
+            raise FlipbenchError("a tower that trains has no stored features; use `stored_prefix`")
         pooled, taps = self._finish(self._tokens(pixels), 0)
         return {"embedding": self.project(pooled), "pooled": pooled, "taps": torch.stack(taps, 1)}
 

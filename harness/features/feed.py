@@ -16,6 +16,7 @@ class Feed:
         self.transforms = method.train_transforms if training else method.test_transforms
         self.stored: list[np.ndarray] = []
         if frozen := method.frozen:
+            method.eval()  # A frozen stage may hold dropout or batch norm.
             views = range(frozen.views if training else 1)
             self.stored = [images.features(frozen, self.transforms, view) for view in views]
 

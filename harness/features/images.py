@@ -1,7 +1,7 @@
 """A list of images with no labels, as pixels or as stored features."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor
 from harness import cache
 from harness.datasets.decoding import decode
 from harness.device import Device
+from harness.errors import FlipbenchError
 from harness.features.transforms import Transforms
 from harness.files import digest
 from harness.fingerprint import code_hash
@@ -62,6 +63,8 @@ class ImageSet:
 
     def features(self, frozen: Frozen, transforms: Transforms, view: int = 0) -> np.ndarray:
         """The frozen stage's output for every image, computed once and memory-mapped."""
+        if not all(map(is_dataclass, transforms)):
+            raise FlipbenchError("stored features are keyed by their transforms; use dataclasses")
         code = code_hash(__name__, *(step.__module__ for step in (frozen.compute, *transforms)))
         key = digest(
             frozen.identity, repr(transforms), view, self.hashes, code, self.device.precision

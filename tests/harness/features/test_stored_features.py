@@ -1,10 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 import torch
 
 from harness.backbones.clip import ClipTower
 from harness.device import Device
+from harness.errors import FlipbenchError
 from harness.features import transforms as T
 from harness.features.feed import Feed
 from harness.features.images import Frozen, ImageSet
@@ -52,3 +54,11 @@ def test_stored_views_match_their_pixels_and_take_turns(workspace):
     live = run.method.tower.features(feed.pixels(rows, turns[0, rows]))["embedding"]
     torch.testing.assert_close(feed.inputs(rows, turns[0, rows]), live)
     assert not torch.equal(feed.inputs(rows, 0), feed.inputs(rows, 1))
+
+
+def test_features_that_their_key_cannot_describe_are_refused(workspace):
+    images, tower = ImageSet(["a"], picture, Device()), experiment("dicome").method.tower
+    with pytest.raises(FlipbenchError, match="use dataclasses"):
+        images.features(tower.stored("pooled"), (lambda image, rng: image,))
+    with pytest.raises(FlipbenchError, match="a tower that trains"):
+        images.features(tower.stored("pooled"), ())

@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
+from sklearn.metrics import log_loss
 
 from harness.errors import FlipbenchError
 from harness.training import checkpoint
@@ -45,9 +46,10 @@ def test_the_selected_weights_are_the_ones_scored(workspace):
         return rows.assign(label=rows["label"] ^ (rows["split"] == "val"))
 
     run = trained("unifd", steps=24, alter_rows=wrong_validation_labels)
-    assert selected(run.history).val_accuracy > run.history[-1].val_accuracy
+    assert selected(run.history) is not run.history[-1]
     val = run.predict("").merge(run.rows, on=["id", "split"]).query("split == 'val'")
-    assert ((val["score"] > 0.5) == val["label"]).mean() == selected(run.history).val_accuracy
+    expected = pytest.approx(selected(run.history).val_log_loss)
+    assert log_loss(val["label"], val["score"]) == expected
 
 
 def test_a_nan_loss_fails_the_cell(workspace):
