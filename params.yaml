@@ -10,7 +10,7 @@ methods:
     notes: [The checkpoint is the best on validation and not the last.]
     profiles:
       demo: {fit: tile, lr: 1.0e-3}
-      cifake: {fit: tile, lr: 1.0e-3}
+      cifake: {fit: tile, lr: 5.0e-3}
       paper: {fit: tile}
 
   unifd:
@@ -22,7 +22,7 @@ methods:
     notes: ["Validation and test images are resized as in training, and are not augmented."]
     profiles:
       demo: {lr: 1.0e-2, patience: 50}
-      cifake: {lr: 1.0e-2, patience: 50}
+      cifake: {lr: 1.0e-1, patience: 50}
       paper: {patience: 100}
 
   effort:
@@ -44,7 +44,7 @@ methods:
     notes: [Selected by accuracy and not by video AUROC.]
     profiles:
       demo: {lr: 1.0e-3}
-      cifake: {lr: 1.0e-3}
+      cifake: {lr: 1.0e-3, steps: 352}
 
   pure:
     class: methods.pure.PURE
@@ -54,7 +54,7 @@ methods:
     preset: adapted-clip
     profiles:
       demo: {captioner: clip-vocabulary, lr: 1.0e-3, bank_size: 64}
-      cifake: {captioner: clip-vocabulary, lr: 1.0e-3, bank_size: 128}
+      cifake: {captioner: clip-vocabulary, lr: 3.0e-4, bank_size: 128}
 
   pure-no-gmm: {extends: pure, title: PURE without the mixture, settings: {mixture: false}}
   pure-no-csg: {extends: pure, title: PURE without CSG, settings: {csg: false}}
