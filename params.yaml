@@ -43,7 +43,7 @@ methods:
     preset: adapted-clip
     notes: [Selected by accuracy and not by video AUROC.]
     profiles:
-      demo: {lr: 1.0e-3}
+      demo: {lr: 2.0e-3, steps: 150}
       cifake: {lr: 1.0e-3, steps: 352}
 
   pure:
@@ -54,7 +54,7 @@ methods:
     preset: adapted-clip
     profiles:
       demo: {captioner: clip-vocabulary, lr: 1.0e-3, bank_size: 64}
-      cifake: {captioner: clip-vocabulary, lr: 3.0e-4, bank_size: 128}
+      cifake: {captioner: clip-vocabulary, lr: 3.0e-4, bank_size: 128, steps: 352}
 
   pure-no-gmm: {extends: pure, title: PURE without the mixture, settings: {mixture: false}}
   pure-no-csg: {extends: pure, title: PURE without CSG, settings: {csg: false}}
