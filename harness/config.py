@@ -123,4 +123,4 @@ def parse_yaml(source: Path | str) -> Any:
 def load_config() -> Config:
     if not PARAMS.is_file():
         raise FlipbenchError(f"no {PARAMS} here; run flipbench from the folder that holds it")
-    return validated(Config, parse_yaml(PARAMS), str(PARAMS))
+    return validated(Config, parse_yaml(PARAMS) or {}, str(PARAMS))
