@@ -15,7 +15,8 @@ PARAMS = Path("params.yaml")
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]*$")]
 ImportPath = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)+$")]
 Overrides = dict[str, JsonValue]
-Role = Literal["detector", "ablation"]
+Role = Literal["detector", "rival", "external", "control", "ablation"]
+TABLE_ROLES: list[Role] = ["detector", "rival", "external", "control"]
 
 
 class Entry(Strict):
@@ -27,6 +28,7 @@ class Entry(Strict):
     citation: str | None = None
     fidelity: Literal["checked port", "reconstruction", "adapted", "external"] | None = None
     role: Role | None = None
+    seeds: int | None = Field(None, gt=0)
     preset: str | None = None
     settings: Overrides = {}
     profiles: dict[str, Overrides] = {}
@@ -59,7 +61,7 @@ class Design(Strict):
 
 
 class Protocol(Design):
-    runs: list[Role] = ["detector"]
+    runs: list[Role] = TABLE_ROLES
 
     @property
     def design(self) -> Design:
@@ -72,9 +74,6 @@ class Profile(Strict):
     seeds: int = Field(5, gt=0)
     ablation_seeds: int = Field(5, gt=0)
     presets: dict[str, Overrides] = {}
-
-    def seeds_for(self, role: Role) -> range:
-        return range(self.seeds if role == "detector" else self.ablation_seeds)
 
 
 class Config(Strict):

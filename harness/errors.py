@@ -8,6 +8,10 @@ class FlipbenchError(Exception):
     """A fault that the user can fix. The message names the cause and the fix."""
 
 
+class NotApplicable(FlipbenchError):
+    """The method is not defined on this split. The table gives the message as the reason."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> FlipbenchError:
     names = sorted(known)
     close = get_close_matches(name, names, n=1)

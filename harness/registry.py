@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from harness.config import Config, Entry, Overrides, Role
+from harness.config import Config, Entry, Overrides, Profile, Role
 from harness.errors import FlipbenchError, unknown
 from harness.fingerprint import source_file
 
@@ -19,6 +19,7 @@ class Registered:
     citation: str
     fidelity: str
     role: Role
+    seeds: int | None
     preset: str | None
     lineage: tuple[Entry, ...]
     """The entry's ancestors, eldest first, then the entry itself."""
@@ -30,6 +31,10 @@ class Registered:
     @property
     def paper_settings(self) -> Overrides:
         return {name: value for entry in self.lineage for name, value in entry.settings.items()}
+
+    def seeds_in(self, profile: Profile) -> range:
+        usual = profile.ablation_seeds if self.role == "ablation" else profile.seeds
+        return range(self.seeds or usual)
 
     def settings(self, config: Config, profile: str) -> Overrides:
         """What overrides the class's defaults: the preset, then each entry from the eldest on."""
@@ -57,11 +62,12 @@ def resolve(config: Config, name: str) -> Registered:
         if value is None:
             key = field.removesuffix("_path")
             raise FlipbenchError(f"method '{name}' has no `{key}`; add it to the entry")
-    entry = lineage[-1]
+    entry, outside = lineage[-1], required["fidelity"] == "external"
     return Registered(
         name=name,
         title=entry.title or name,
-        role=entry.role or ("ablation" if entry.extends else "detector"),
+        role=entry.role or ("external" if outside else "ablation" if entry.extends else "detector"),
+        seeds=inherited("seeds") or (1 if outside else None),
         preset=inherited("preset"),
         lineage=lineage,
         **required,
@@ -84,17 +90,17 @@ def module_of(class_path: str) -> str:
     return module
 
 
-def import_class(class_path: str, base: type) -> Any:
+def import_class(class_path: str, *bases: type) -> Any:
     module = import_module(module_of(class_path))
     classes = {
         name: value
         for name, value in vars(module).items()
-        if isinstance(value, type) and issubclass(value, base) and value is not base
+        if isinstance(value, type) and issubclass(value, bases) and value not in bases
     }
     name = class_path.rpartition(".")[2]
     if name not in classes:
         raise FlipbenchError(
-            f"{module.__name__} has no subclass of {base.__name__} called '{name}'; "
+            f"{module.__name__} has no subclass of {bases[0].__name__} called '{name}'; "
             f"correct params.yaml (it has: {', '.join(classes) or 'none'})"
         )
     return classes[name]

@@ -17,8 +17,9 @@ def logit_head(width: int) -> nn.Linear:
 
 
 def classification_loss(logits: Tensor, label: Tensor) -> Tensor:
-    """Cross-entropy on one logit (fake) or two (real, fake)."""
-    return F.binary_cross_entropy_with_logits(_log_odds(logits).float(), label.float())
+    """Each image's cross-entropy, on one logit (fake) or two (real, fake)."""
+    log_odds = _log_odds(logits).float()
+    return F.binary_cross_entropy_with_logits(log_odds, label.float(), reduction="none")
 
 
 def fake_probability(logits: Tensor) -> Tensor:

@@ -33,4 +33,4 @@ def evidential_loss(evidence: Tensor, label: Tensor, annealing: float) -> Tensor
     wrong = torch.where(is_fake, alpha[:, 0], alpha[:, 1])
     cross_entropy = strength(evidence).digamma() - right.digamma()
     kl = wrong.log() + 1 / wrong - 1  # KL(Dir(1, a) || Dir(1, 1)) in closed form.
-    return (cross_entropy + annealing * kl).mean()
+    return cross_entropy + annealing * kl

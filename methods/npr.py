@@ -11,6 +11,7 @@ from harness.backbones.normalize import IMAGENET, Normalize
 from harness.features import transforms as T
 from harness.method import Batch, Method, Progress, Recipe, Task
 from methods.blocks import classification_loss, fake_probability
+from methods.schedules import every_ten_epochs
 
 
 def neighbouring_pixel_relationships(x: Tensor) -> Tensor:
@@ -71,5 +72,4 @@ class NPR(Method):
         return {"score": fake_probability(self(inputs))}
 
     def lr_factor(self, progress: Progress) -> float:
-        # The rate falls after the epochs numbered 10, 20, ..., counting from 0.
-        return 0.9 ** (max(progress.epoch - 1, 0) // 10)
+        return every_ten_epochs(progress, 0.9)

@@ -9,6 +9,11 @@ def cosine(progress: Progress, floor: float = 0.0) -> float:
     return floor + (1 - floor) * (1 + math.cos(math.pi * progress.step / progress.steps)) / 2
 
 
+def every_ten_epochs(progress: Progress, factor: float) -> float:
+    """The rate falls after the epochs numbered 10, 20, ..., counting from 0."""
+    return factor ** (max(progress.epoch - 1, 0) // 10)
+
+
 def three_plateaus(progress: Progress, patience: int) -> float:
     """CNNDetection's rule: a tenth of the rate after each plateau, and a stop at the third."""
     plateaus, best, waited = 0, -math.inf, 0

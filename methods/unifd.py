@@ -4,9 +4,9 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 from harness.backbones.clip import ClipRecipe, ClipTower
-from harness.features import transforms as T
 from harness.method import Batch, Method, Progress, Task
 from methods.blocks import classification_loss, fake_probability, logit_head
+from methods.blur_jpeg import blur_and_jpeg
 from methods.schedules import three_plateaus
 
 
@@ -21,13 +21,8 @@ class UniFD(Method):
 
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__(settings, task)
-        side = settings.resolution
-        resize = T.Resize(T.with_crop_margin(side), T.BILINEAR)
-        blur = T.Blur(sigma=(0, 3 * side / 224), probability=0.5)
-        jpeg = T.Jpeg(quality=(30, 100), probability=0.5)
-        self.train_transforms = resize, blur, jpeg, T.RandomCrop(side), T.Flip()
-        self.test_transforms = resize, T.CenterCrop(side)
-        self.tower = ClipTower(settings.backbone, side)
+        self.train_transforms, self.test_transforms = blur_and_jpeg(settings.resolution)
+        self.tower = ClipTower(settings.backbone, settings.resolution)
         self.frozen = self.tower.stored("embedding", settings.views)
         self.head = logit_head(self.tower.embedding_width)
 

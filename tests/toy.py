@@ -18,6 +18,7 @@ from harness.datasets.reader import Reader, Sample
 from harness.device import Device
 from harness.files import seed_from
 from harness.method import Method
+from harness.protocols.manifest import Split
 from harness.protocols.reversal import draw
 from harness.registry import import_class, resolve
 from harness.training.experiment import Experiment
@@ -93,7 +94,8 @@ def experiment(name, seed=0, alter_rows=lambda rows: rows, device=None, **settin
     if not Path("pack/samples.parquet").exists():
         write_pack(Toy().read(None), Path("pack"))
     pack = Pack(Path("pack"))
-    rows = draw(pack.samples, config.profiles["demo"].protocols["toy"].design)
+    design = config.profiles["demo"].protocols["toy"].design
+    rows = Split("toy", design, draw(pack.samples, design)).labelled(pack)
     entry = resolve(config, name)
     method = import_class(entry.class_path, Method)
     recipe = method.Settings(**entry.settings(config, "demo") | settings)

@@ -1,7 +1,7 @@
 """The CLIP image tower of every method: any resolution, taps, adapters and a stored prefix."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 import torch
@@ -32,7 +32,14 @@ class AdaptedClipRecipe(ClipRecipe):
 class ClipTower(nn.Module):
     """Frozen until adapted. Called on a method's inputs, it gives the pooled feature."""
 
-    def __init__(self, backbone: str, resolution: int, adapt_blocks: int | None = None) -> None:
+    def __init__(
+        self,
+        backbone: str,
+        resolution: int,
+        adapt_blocks: int | None = None,
+        statistics: tuple[Sequence[float], Sequence[float]] | None = None,
+    ) -> None:
+        """`statistics` replace the mean and standard deviation that CLIP normalises pixels with."""
         super().__init__()
         clip = load_clip(backbone)
         vision = clip.model["vision_cfg"]
@@ -46,11 +53,12 @@ class ClipTower(nn.Module):
             )
         if (adapt_blocks or 0) > layers:
             raise FlipbenchError(f"`adapt_blocks` is {adapt_blocks}; the backbone has {layers}")
-        self.identity = f"{clip.identity} at {resolution} px"
         self.prefix_blocks = layers - (adapt_blocks or layers)
 
         preprocess = clip.config["preprocess_cfg"]
-        self.normalize = Normalize(preprocess["mean"], preprocess["std"])
+        statistics = statistics or (preprocess["mean"], preprocess["std"])
+        self.identity = f"{clip.identity} at {resolution} px, normalised by {statistics}"
+        self.normalize = Normalize(*statistics)
         self.patch_weight = frozen(clip.tensors["visual.conv1.weight"].flatten(1))
         self.class_token = clip.parameter("visual.class_embedding")
         positions = clip.tensors["visual.positional_embedding"]
@@ -66,6 +74,13 @@ class ClipTower(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         tokens = inputs if self.prefix_blocks else self._tokens(inputs)
         return self._finish(tokens, self.prefix_blocks)[0]
+
+    def all_tokens(self, inputs: Tensor) -> Tensor:
+        """The class token, which is the pooled feature, and then every patch in the same way."""
+        tokens = inputs if self.prefix_blocks else self._tokens(inputs)
+        for block in self.adapted_blocks:
+            tokens, _ = block(tokens)
+        return self.output_norm(tokens)
 
     def project(self, pooled: Tensor) -> Tensor:
         """The pooled feature as an embedding, in the space that is shared with text."""

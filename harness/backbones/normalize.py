@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+HALF = (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)
 
 
 class Normalize(nn.Module):

@@ -1,4 +1,4 @@
-"""Finding pretrained weights, named as `hf-hub:OWNER/NAME[@COMMIT]` or `local-dir:FOLDER`."""
+"""Finding what a setting names: `hf-hub:OWNER/NAME[@COMMIT]`, `local-dir:FOLDER`, `file:PATH`."""
 
 from functools import cache
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 from harness.errors import FlipbenchError
 from harness.files import digest, file_digest
 
-HUB, LOCAL = "hf-hub:", "local-dir:"
+HUB, LOCAL, FILE = "hf-hub:", "local-dir:", "file:"
+TIMM, UNTRAINED = "timm:", "untrained:"
 
 
 def weights_folder(name: str, *files: str) -> Path:
@@ -23,13 +24,24 @@ def weights_folder(name: str, *files: str) -> Path:
     return folder
 
 
+def named_file(name: str) -> Path:
+    if not name.startswith(FILE):
+        raise FlipbenchError(f"'{name}' names no file; write {FILE}{name}")
+    path = Path(name.removeprefix(FILE)).expanduser()
+    if not path.is_file():
+        raise FlipbenchError(f"there is no file {path}; put it there, or correct the setting")
+    return path
+
+
 def hub_address(name: str) -> tuple[str, str | None]:
     repository, _, revision = name.removeprefix(HUB).partition("@")
     return repository, revision or None
 
 
 def weights_identity(name: str) -> str:
-    """What stands for the weights in a key. A folder counts by its contents, not by its place."""
+    """What stands for the weights in a key. Local ones count by contents, not by place."""
+    if name.startswith(FILE):
+        return file_digest(named_file(name))
     if not name.startswith(LOCAL):
         return name
     paths = sorted(path for path in weights_folder(name).glob("*") if path.is_file())

@@ -19,6 +19,7 @@ from harness.fingerprint import code_hash
 from harness.progress import progress_bar, say
 
 COLUMNS = ["id", "label", "content", "unit", "pool", "sha256", "offset", "length"]
+ANNOTATIONS = ["generator", "landmarks", "source"]
 
 
 class Pack:
@@ -29,6 +30,11 @@ class Pack:
     def read(self, sha256: str) -> bytes:
         offset, length = self._extents[sha256]
         return self._images[offset : offset + length]
+
+    def annotations(self, ids: pd.Series) -> pd.DataFrame:
+        """The optional labels of these samples, as far as any of them has one."""
+        table = self.samples[self.samples["id"].isin(ids)][["id", *ANNOTATIONS]]
+        return table.dropna(axis="columns", how="all")
 
     @cached_property
     def _extents(self) -> dict[str, tuple[int, int]]:
@@ -61,7 +67,7 @@ def named_source(dataset: str) -> Path | None:
 def open_pack(dataset: str, reader: Reader) -> Pack:
     source = named_source(dataset)
     code = code_hash(type(reader).__module__, "harness.datasets.decoding")
-    key = digest(type(reader).__name__, code, source and signature(source))
+    key = digest(type(reader).__name__, COLUMNS + ANNOTATIONS, code, source and signature(source))
 
     def fill(folder: Path) -> None:
         say(f"{dataset}: packing the images, once")
@@ -76,16 +82,17 @@ def open_pack(dataset: str, reader: Reader) -> Pack:
 def write_pack(samples: Iterable[Sample], folder: Path) -> None:
     rows, unreadable = [], []
     with (folder / "images.bin").open("wb") as images:
-        for *description, encoded in samples:
+        for *description, encoded, generator, landmarks, source in samples:
             if not is_readable(encoded):
                 unreadable.append(description[0])
                 continue
             sha256 = hashlib.sha256(encoded).hexdigest()
-            rows.append((*description, sha256, images.tell(), len(encoded)))
+            extent = images.tell(), len(encoded)
+            rows.append((*description, sha256, *extent, generator, landmarks, source))
             images.write(encoded)
     if unreadable:
         say(f"left out {len(unreadable)} unreadable: {', '.join(sorted(map(str, unreadable)))}")
-    table = pd.DataFrame(rows, columns=COLUMNS).sort_values("id", ignore_index=True)
+    table = pd.DataFrame(rows, columns=COLUMNS + ANNOTATIONS).sort_values("id", ignore_index=True)
     if table.empty:
         raise FlipbenchError("no image could be read; name a complete copy")
     if (repeated := table["id"][table["id"].duplicated()]).size:

@@ -18,6 +18,11 @@ class Sample(NamedTuple):
     pool: Literal["train", "test", "any"]
     """The publisher's own division. Validation is drawn from `train`."""
     encoded: bytes
+    generator: str | None = None
+    landmarks: list[float] | None = None
+    """81 points as x, y, x, y, ..., in shares of the image's width and height."""
+    source: str | None = None
+    """For a fake that is aligned with a real frame, that frame's id."""
 
 
 class Reader(ABC):

@@ -14,18 +14,22 @@ class Feed:
     def __init__(self, method: Method, images: ImageSet, training: bool = False) -> None:
         self.images = images
         self.transforms = method.train_transforms if training else method.test_transforms
-        self.stored: list[np.ndarray] = []
+        self.stored: list[list[np.ndarray]] = []
+        """By branch, then by view."""
         if frozen := method.frozen:
             method.eval()  # A frozen stage may hold dropout or batch norm.
             views = range(frozen.views if training else 1)
-            self.stored = [images.features(frozen, self.transforms, view) for view in views]
+            self.stored = [
+                [images.features(frozen, (*self.transforms, *branch), view) for view in views]
+                for branch in frozen.branches
+            ]
 
     def views(self, seed: int, epoch: int) -> np.ndarray:
         """Each image's view in this epoch: a fresh one, or the next of its stored ones."""
         if not self.stored:
             return np.full(len(self.images), seed_from("view", seed, epoch))
-        first = np.random.default_rng(seed).integers(len(self.stored), size=len(self.images))
-        return (first + epoch) % len(self.stored)
+        count = len(self.stored[0])
+        return (np.random.default_rng(seed).integers(count, size=len(self.images)) + epoch) % count
 
     def pixels(self, rows: np.ndarray, views: np.ndarray | int = 0) -> Tensor:
         return self.images.pixels(rows, self.transforms, views)
@@ -33,8 +37,10 @@ class Feed:
     def inputs(self, rows: np.ndarray, views: np.ndarray | int = 0) -> Tensor:
         if not self.stored:
             return self.pixels(rows, views)
-        features = np.empty((len(rows), *self.stored[0].shape[1:]), np.float32)
-        for view, stored in enumerate(self.stored):
-            chosen = np.broadcast_to(views, len(rows)) == view
-            features[chosen] = stored[rows[chosen]]
-        return self.images.device.put(features)
+        first = self.stored[0][0]
+        features = np.empty((len(rows), len(self.stored), *first.shape[1:]), first.dtype)
+        for branch, by_view in enumerate(self.stored):
+            for view, stored in enumerate(by_view):
+                chosen = np.broadcast_to(views, len(rows)) == view
+                features[chosen, branch] = stored[rows[chosen]]
+        return self.images.device.put(features).squeeze(1)

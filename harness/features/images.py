@@ -31,6 +31,8 @@ class Frozen:
     """The output that this method reads."""
     views: int = 1
     """How many augmented views of each training image are stored."""
+    branches: tuple[Transforms, ...] = ((),)
+    """Further transforms of each view. The outputs of several are stacked on axis 1."""
 
 
 class ImageSet:
@@ -76,12 +78,13 @@ class ImageSet:
                 with torch.no_grad(), self.device.autocast():
                     outputs = frozen.compute(self.pixels(rows, transforms, view))
                 for name, values in outputs.items():
+                    array = (values.float() if values.is_floating_point() else values).cpu().numpy()
                     if name not in stored:
                         stored[name] = np.lib.format.open_memmap(
-                            folder / f"{name}.npy", "w+", np.float32, (len(self), *values.shape[1:])
+                            folder / f"{name}.npy", "w+", array.dtype, (len(self), *array.shape[1:])
                         )
-                    stored[name][rows] = values.float().cpu().numpy()
-            for array in stored.values():
-                array.flush()
+                    stored[name][rows] = array
+            for mapped in stored.values():
+                mapped.flush()
 
         return np.load(cache.folder("features", key, fill) / f"{frozen.output}.npy", mmap_mode="r")

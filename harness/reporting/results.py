@@ -56,7 +56,7 @@ def load_results(config: Config, profile_name: str) -> list[Result]:
         if (split := read_split(name)) is None:
             continue
         for method in registry(config):
-            seeds = tuple(profile.seeds_for(method.role))
+            seeds = tuple(method.seeds_in(profile))
             row = Row(profile_name, split, method, method.settings(config, profile_name), seeds)
             if method.role in protocol.runs or row.predictions.path.exists():
                 results.append(_result(row, split_is_current=split.design == protocol.design))

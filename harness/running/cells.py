@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from pydantic import JsonValue
+
 from harness import cache
-from harness.backbones.weights import LOCAL, weights_identity
+from harness.backbones.weights import FILE, LOCAL, weights_identity
 from harness.config import Overrides
+from harness.errors import FlipbenchError
 from harness.files import digest
 from harness.fingerprint import code_hash
 from harness.protocols.manifest import Split
@@ -14,6 +17,7 @@ from harness.registry import Registered, module_of
 from harness.scoring.predictions import PredictionFile
 
 ENGINE = "harness.training.experiment"
+PYTHON = "python:"
 
 
 @dataclass(frozen=True)
@@ -34,14 +38,21 @@ class Row:
     def fingerprint(self) -> str:
         """All that can change the numbers, apart from the seed. The code holds the defaults."""
         return digest(
-            self.split.checksum, self.method.class_path, portable(self.settings), self.code
+            self.split.identity, self.method.class_path, portable(self.settings), self.code
         )
 
     @property
     def predictions(self) -> PredictionFile:
         return PredictionFile(self.profile, self.split.protocol, self.method.name)
 
+    @property
+    def not_applicable(self) -> str | None:
+        """The reason, if a run has found that the method is not defined on this split."""
+        return self.predictions.refusal(self.fingerprint)
+
     def missing(self) -> list["Cell"]:
+        if self.not_applicable:
+            return []
         stored = self.predictions.fingerprints()
         return [Cell(self, seed) for seed in self.seeds if stored.get(seed) != self.fingerprint]
 
@@ -63,11 +74,34 @@ class Cell:
         return f"{self.row.split.protocol} {self.row.method.name} seed {self.seed}"
 
 
+def is_local(value: object) -> bool:
+    return isinstance(value, str) and value.startswith((LOCAL, FILE))
+
+
 def portable(settings: Overrides) -> Overrides:
-    """The settings with each folder of weights named by its contents, not by its place."""
-    return {
-        name: LOCAL + weights_identity(value)
-        if isinstance(value, str) and value.startswith(LOCAL)
-        else value
-        for name, value in settings.items()
-    }
+    """The settings with each file, folder and function named by its contents, not by its place."""
+    return {name: _by_contents(value) for name, value in settings.items()}
+
+
+def require_local_files(settings: Overrides, where: str) -> None:
+    for name, value in settings.items():
+        if is_local(value) and not _location(str(value)).exists():
+            raise FlipbenchError(
+                f"{where}: `{name}` names {_location(str(value))}, which does not exist; "
+                "put it there, or correct the setting"
+            )
+
+
+def _location(value: str) -> Path:
+    return Path(value.partition(":")[2]).expanduser()
+
+
+def _by_contents(value: JsonValue) -> JsonValue:
+    if not isinstance(value, str):
+        return value
+    if value.startswith(PYTHON):
+        return f"{value}@{code_hash(module_of(value.removeprefix(PYTHON)))}"
+    # A report needs no weights, so one that is missing is an error only when a cell must run.
+    if is_local(value) and _location(value).exists():
+        return f"{value.partition(':')[0]}:{weights_identity(value)}"
+    return value

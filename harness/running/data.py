@@ -4,7 +4,7 @@ from harness.config import Config, Design
 from harness.datasets.pack import Pack, named_source, open_pack
 from harness.datasets.reader import Reader
 from harness.errors import FlipbenchError
-from harness.protocols.manifest import Split, read_split, write_split
+from harness.protocols.manifest import Split, annotations_hash, read_split, write_split
 from harness.protocols.reversal import draw
 from harness.registry import import_class
 
@@ -21,12 +21,13 @@ class Data:
             if named_source(design.dataset):
                 self.pack_for(stored)
             return stored
-        samples = self._pack(design.dataset).samples
+        pack = self._pack(design.dataset)
         try:
-            drawn = Split(protocol, design, draw(samples, design))
+            rows = draw(pack.samples, design)
         except FlipbenchError as error:
             raise FlipbenchError(f"protocol '{protocol}': {error}") from error
-        if not stored or (stored.design, stored.checksum) != (design, drawn.checksum):
+        drawn = Split(protocol, design, rows, annotations_hash(rows, pack))
+        if not stored or (stored.design, stored.identity) != (design, drawn.identity):
             write_split(drawn)
         return drawn
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from harness import cache
 from harness.config import Overrides
+from harness.errors import FlipbenchError
 from harness.files import write_text
 from harness.progress import say
 from harness.running import worker
@@ -23,6 +24,8 @@ def pilot(rows: list[Row], data: Data, trial: Overrides) -> None:
         worker.checked(row)
     for cell in (Cell(row, seed) for row in rows for seed in row.seeds):
         record = worker.compute(cell, data.pack_for(cell.row.split), predict=False)
+        if "history" not in record:
+            raise FlipbenchError(f"'{cell.row.method.name}' does not train, so it has no trials")
         say(f"{cell} {json.dumps(trial)}: {summary(record)}")
         history, best = record["history"], record["selected_epoch"]
         result = {

@@ -5,13 +5,16 @@ import subprocess
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
+from pathlib import PurePath
 from typing import Any
 
 import torch
 
-from harness.running.cells import Cell, portable
+from harness.device import Device
+from harness.running.cells import Cell, is_local, portable
 from harness.training.experiment import Experiment
 from harness.training.loop import Epoch, selected
+from harness.validation import Strict
 
 LIBRARIES = (
     "flipbench",
@@ -25,28 +28,15 @@ LIBRARIES = (
 )
 
 
-def provenance(cell: Cell, experiment: Experiment, history: list[Epoch]) -> dict[str, Any]:
-    row, method, device = cell.row, experiment.method, experiment.device
-    settings = portable(method.settings.model_dump(mode="json"))
-    paper = portable(
-        method.Settings.model_validate(row.method.paper_settings).model_dump(mode="json")
-    )
-    best = selected(history)
-    assert best
+def provenance(cell: Cell, settings: Strict, device: Device) -> dict[str, Any]:
+    row = cell.row
     return {
         "key": cell.key,
         "fingerprint": row.fingerprint,
         "split": row.split.checksum,
         "code": row.code,
         "class": row.method.class_path,
-        "settings": settings,
-        "paper_settings": {name: value for name, value in paper.items() if value != settings[name]},
-        "contents": list(experiment.task.contents),
-        "stored_views": method.frozen and method.frozen.views,
-        "trained_parameters": sum(p.numel() for p in method.parameters() if p.requires_grad),
-        "selected_epoch": history.index(best),
-        "history": {name: [_rounded(vars(e)[name]) for e in history] for name in vars(best)},
-        "training_seconds": round(sum(epoch.seconds for epoch in history), 1),
+        "settings": portable(settings.model_dump(mode="json")),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "commit": commit(),
         "versions": {"python": platform.python_version()} | {x: version(x) for x in LIBRARIES},
@@ -54,6 +44,37 @@ def provenance(cell: Cell, experiment: Experiment, history: list[Epoch]) -> dict
         "precision": device.precision,
         "threads": torch.get_num_threads(),
     }
+
+
+def training_provenance(cell: Cell, experiment: Experiment, history: list[Epoch]) -> dict[str, Any]:
+    """What a cell that was trained here records as well."""
+    method = experiment.method
+    settings = method.settings.model_dump(mode="json")
+    paper = method.Settings.model_validate(cell.row.method.paper_settings).model_dump(mode="json")
+    best = selected(history)
+    assert best
+    return {
+        "paper_settings": {
+            name: _without_folder(value) for name, value in paper.items() if value != settings[name]
+        },
+        "needs": sorted(experiment.needs),
+        "contents": list(experiment.task.contents),
+        "generators": list(experiment.task.generators),
+        "stored_views": method.frozen and method.frozen.views,
+        "trained_parameters": sum(p.numel() for p in method.parameters() if p.requires_grad),
+        "selected_epoch": history.index(best),
+        "history": {
+            name: [_rounded(vars(epoch)[name]) for epoch in history]
+            for name, value in vars(best).items()
+            if value is not None
+        },
+        "training_seconds": round(sum(epoch.seconds for epoch in history), 1),
+    }
+
+
+def _without_folder(value: Any) -> Any:
+    """A setting that was overridden may name a file that this machine lacks."""
+    return PurePath(value.partition(":")[2]).name if is_local(value) else value
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from harness.errors import NotApplicable
 from harness.progress import say
 from harness.running.cells import Cell, Row
 from harness.running.data import Data
@@ -25,12 +26,22 @@ def run(rows: list[Row], data: Data) -> None:
     for number, cell in enumerate(cells, 1):
         from harness.running import worker
 
-        record = worker.compute(cell, data.pack_for(cell.row.split))
-        cell.row.predictions.store(cell.seed, worker.read_scores(cell), record)
-        say(f"[{number}/{len(cells)}] {cell}: {summary(record)}")
+        row, position = cell.row, f"[{number}/{len(cells)}] {cell}"
+        if row.not_applicable:
+            continue
+        try:
+            record = worker.compute(cell, data.pack_for(row.split))
+        except NotApplicable as reason:
+            row.predictions.store_refusal(row.fingerprint, str(reason))
+            say(f"{position}: not applicable, because {reason}")
+        else:
+            row.predictions.store(cell.seed, worker.read_scores(cell), record)
+            say(f"{position}: {summary(record)}")
 
 
 def summary(record: dict[str, Any]) -> str:
+    if "history" not in record:
+        return "scored, with no training"
     history, best = record["history"], record["selected_epoch"]
     return (
         f"validation {history['val_accuracy'][best]:.1%} at step {history['steps'][best]} of "

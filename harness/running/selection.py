@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from harness.config import Config
+from harness.config import TABLE_ROLES, Config
 from harness.errors import FlipbenchError
 from harness.registry import registry, resolve
 from harness.running.cells import Row
@@ -26,7 +26,7 @@ def select(
                 f"profile '{profile_name}' has no protocol '{name}'; "
                 f"choose from {', '.join(profile.protocols)}, or pass another --profile"
             )
-    counts = [len(profile.seeds_for(method.role)) for method in named] or [profile.seeds]
+    counts = [len(method.seeds_in(profile)) for method in named] or [profile.seeds]
     if not set(seeds) <= set(range(min(counts))):
         raise FlipbenchError(
             f"profile '{profile_name}' gives this selection the seeds 0 to {min(counts) - 1}; "
@@ -37,9 +37,9 @@ def select(
         if not (name in protocols if protocols else protocol.runs):
             continue
         split = data.split(name, protocol.design)
-        roles = protocol.runs or ["detector"]
+        roles = protocol.runs or TABLE_ROLES
         for method in named or [method for method in registry(config) if method.role in roles]:
-            chosen = [seed for seed in profile.seeds_for(method.role) if not seeds or seed in seeds]
+            chosen = [seed for seed in method.seeds_in(profile) if not seeds or seed in seeds]
             settings = method.settings(config, profile_name)
             rows.append(Row(profile_name, split, method, settings, tuple(chosen)))
     return rows

@@ -34,7 +34,9 @@ def train(config: Config, profile: str, method: str) -> None:
     data = Data(config)
     rows = _of(method, select(config, data, profile))
     run(rows, data)
-    paths = [row.predictions.path for row in rows]
+    paths = [
+        row.predictions.refusal_path if row.not_applicable else row.predictions.path for row in rows
+    ]
     lines = [f"{file_digest(path)}  {path.as_posix()}\n" for path in paths]
     write_text(_file(profile, "receipts", method), "".join(lines))
 

@@ -7,12 +7,13 @@ import pandas as pd
 from harness import cache
 from harness.datasets.pack import Pack
 from harness.device import pick_device
-from harness.errors import FlipbenchError
+from harness.errors import FlipbenchError, NotApplicable
 from harness.files import replacing
-from harness.method import Method, Recipe
+from harness.method import Method
 from harness.registry import import_class
-from harness.running.cells import Cell, Row
-from harness.running.provenance import provenance
+from harness.running.cells import Cell, Row, require_local_files
+from harness.running.provenance import provenance, training_provenance
+from harness.scoring.source import Source
 from harness.training import checkpoint
 from harness.training.experiment import Experiment
 from harness.validation import validated
@@ -20,35 +21,59 @@ from harness.validation import validated
 MODEL, STATE, SCORES = "model.safetensors", "state.safetensors", "scores.parquet"
 
 
-def checked(row: Row) -> tuple[type[Method], Recipe]:
-    method_class = import_class(row.method.class_path, Method)
+def checked(row: Row) -> tuple[Any, Any]:
+    """The row's class, a `Method` or a `Source`, and its settings."""
+    kind = import_class(row.method.class_path, Method, Source)
     where = f"method '{row.method.name}' in profile '{row.profile}'"
-    return method_class, validated(method_class.Settings, row.settings, where)
+    settings = validated(kind.Settings, row.settings, where)
+    require_local_files(settings.model_dump(mode="json"), where)
+    return kind, settings
 
 
 def compute(cell: Cell, pack: Pack, predict: bool = True) -> dict[str, Any]:
     """Trains and scores, as far as that is not done, and returns the cell's provenance."""
-    model, state, scores = (cell.folder / name for name in (MODEL, STATE, SCORES))
+    model, scores = cell.folder / MODEL, cell.folder / SCORES
     with cache.lock(cell.folder):
-        if model.exists() and (scores.exists() or not predict):
-            return checkpoint.load_record(model)
-        try:
-            experiment = Experiment(
-                *checked(cell.row), cell.seed, cell.row.split.rows, pack.read, pick_device()
-            )
-            if model.exists():
-                checkpoint.load_trained_state(experiment.method, checkpoint.load(model, "model"))
-            else:
-                record = provenance(cell, experiment, experiment.train(state, str(cell)))
-                checkpoint.save(model, record, model=checkpoint.trained_state(experiment.method))
-                state.unlink()
-            if predict:
-                with replacing(scores) as temporary:
-                    experiment.predict(str(cell)).to_parquet(temporary)
-        except FlipbenchError as error:
-            raise FlipbenchError(f"{cell}: {error}") from error
+        if not model.exists() or (predict and not scores.exists()):
+            try:
+                kind, _ = checked(cell.row)
+                (_from_source if issubclass(kind, Source) else _from_method)(cell, pack, predict)
+            except NotApplicable:
+                raise
+            except FlipbenchError as error:
+                raise FlipbenchError(f"{cell}: {error}") from error
         return checkpoint.load_record(model)
 
 
 def read_scores(cell: Cell) -> pd.DataFrame:
     return pd.read_parquet(cell.folder / SCORES)
+
+
+def _from_method(cell: Cell, pack: Pack, predict: bool) -> None:
+    model, state = cell.folder / MODEL, cell.folder / STATE
+    rows = cell.row.split.labelled(pack)
+    experiment = Experiment(*checked(cell.row), cell.seed, rows, pack.read, pick_device())
+    if model.exists():
+        checkpoint.load_trained_state(experiment.method, checkpoint.load(model, "model"))
+    else:
+        history = experiment.train(state, str(cell))
+        record = provenance(cell, experiment.method.settings, experiment.device)
+        if history:
+            record |= training_provenance(cell, experiment, history)
+        checkpoint.save(model, record, model=checkpoint.trained_state(experiment.method))
+        state.unlink(missing_ok=True)
+    if predict:
+        _write_scores(cell, experiment.predict(str(cell)))
+
+
+def _from_source(cell: Cell, pack: Pack, predict: bool) -> None:
+    kind, settings = checked(cell.row)
+    if predict:
+        rows = cell.row.split.labelled(pack)
+        _write_scores(cell, kind(settings).predict(rows, pack.read, cell.seed))
+    checkpoint.save(cell.folder / MODEL, provenance(cell, settings, pick_device()))
+
+
+def _write_scores(cell: Cell, scores: pd.DataFrame) -> None:
+    with replacing(cell.folder / SCORES) as temporary:
+        scores.to_parquet(temporary)

@@ -17,6 +17,7 @@ class PredictionFile:
     def __init__(self, profile: str, protocol: str, method: str) -> None:
         self.path = Path("reports", profile, "predictions", protocol, f"{method}.parquet")
         self.provenance_path = self.path.with_suffix(".json")
+        self.refusal_path = self.path.with_suffix(".not-applicable.json")
 
     def fingerprints(self) -> dict[int, str]:
         """What each stored seed was made from."""
@@ -37,6 +38,13 @@ class PredictionFile:
         seeds = read_record(self.provenance_path)["seeds"]
         return {int(seed): record for seed, record in seeds.items()}
 
+    def refusal(self, fingerprint: str) -> str | None:
+        record = read_record(self.refusal_path) if self.refusal_path.exists() else {}
+        return record["reason"] if record.get("fingerprint") == fingerprint else None
+
+    def store_refusal(self, fingerprint: str, reason: str) -> None:
+        write_record(self.refusal_path, {"fingerprint": fingerprint, "reason": reason})
+
     def store(self, seed: int, scores: pd.DataFrame, record: dict[str, Any]) -> None:
         """Adds or replaces one seed, and keeps the others."""
         with cache.lock(self.path):
@@ -53,3 +61,4 @@ class PredictionFile:
             with replacing(self.path) as temporary:
                 table = table.replace_schema_metadata({"flipbench": header})
                 pq.write_table(table, temporary, compression="zstd")
+            self.refusal_path.unlink(missing_ok=True)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -44,9 +45,13 @@ def optimizer_state(optimizer: Optimizer) -> Tensors:
 
 
 def load_optimizer_state(optimizer: Optimizer, tensors: Tensors) -> None:
+    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
     state: dict[int, Tensors] = {}
     for key, value in tensors.items():
         position, _, name = key.partition(".")
+        # A fused optimiser assumes that its state is laid out like the parameter.
+        if value.shape == (parameter := parameters[int(position)]).shape:
+            value = torch.empty_like(parameter, dtype=value.dtype).copy_(value)
         state.setdefault(int(position), {})[name] = value
     optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
 

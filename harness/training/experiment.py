@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-import torch
 
 from harness.device import Device, seed_everything
 from harness.features.feed import Feed
 from harness.features.images import ImageSet
-from harness.method import Method, Recipe, Task, TrainingSet
+from harness.method import Method, Recipe
 from harness.scoring.scorer import score
-from harness.training.loop import Epoch, Trainer
+from harness.training import labels
+from harness.training.loop import Epoch, Trainer, Validation
 
 
 class Experiment:
@@ -27,37 +27,46 @@ class Experiment:
         self.seed, self.read, self.device = seed, read, device
         # Ids spell out the label. In the order of their hashes, batches say nothing about it.
         self.rows = rows.sort_values("sha256")
-        self.needs_content = "content" in method_class.needs(settings)
-        contents = sorted(set(self._part("train")["content"])) if self.needs_content else []
-        self.task = Task(tuple(contents))
+        self.needs = labels.needs_of(method_class, settings)
+        labels.require(self.needs, self.part("train"))
+        self.task = labels.task_of(self.needs, self.part("train"))
         seed_everything(seed)
         self.method = method_class(settings, self.task).to(device.kind)
 
     def train(self, state_file: Path, label: str) -> list[Epoch]:
-        train, val = self._part("train"), self._part("val")
-        content = None
-        if self.needs_content:
-            positions = [self.task.contents.index(name) for name in train["content"]]
-            content = self.device.put(torch.tensor(positions))
-        labels = self.device.put(torch.tensor(train["label"].tolist()))
-        training_set = TrainingSet(self._images(train), labels, content)
-        trainer = Trainer(
-            self.method, training_set, self._images(val), val["label"].to_numpy(), self.seed
+        """A method that has nothing to train, such as a released model, has no epochs."""
+        if not any(parameter.requires_grad for parameter in self.method.parameters()):
+            return []
+        return self.trainer().fit(state_file, label)
+
+    def trainer(self) -> Trainer:
+        train, val = self.part("train"), self.part("val")
+        if self.method.settings.shuffle_labels:
+            # Validation too, or selection would leak the true labels.
+            train, val = labels.shuffled(train, self.seed), labels.shuffled(val, self.seed)
+        return Trainer(
+            self.method,
+            labels.training_set(self.needs, self.task, train, self.images(train)),
+            Validation(
+                self.images(val),
+                val["label"].to_numpy(),
+                labels.groups(val) if "group" in self.needs else None,
+            ),
+            self.seed,
         )
-        return trainer.fit(state_file, label)
 
     def predict(self, label: str) -> pd.DataFrame:
         tables = []
         for split in ("val", "test"):
-            part = self._part(split)
+            part = self.part(split)
             seed_everything(self.seed)
-            columns = score(self.method, Feed(self.method, self._images(part)), f"{label}, {split}")
+            columns = score(self.method, Feed(self.method, self.images(part)), f"{label}, {split}")
             identity = {"id": part["id"].to_numpy(), "seed": self.seed, "split": split}
             tables.append(pd.DataFrame(identity | columns))
         return pd.concat(tables).sort_values("id", ignore_index=True)
 
-    def _part(self, split: str) -> pd.DataFrame:
+    def part(self, split: str) -> pd.DataFrame:
         return self.rows[self.rows["split"] == split]
 
-    def _images(self, part: pd.DataFrame) -> ImageSet:
+    def images(self, part: pd.DataFrame) -> ImageSet:
         return ImageSet(part["sha256"].tolist(), self.read, self.device)

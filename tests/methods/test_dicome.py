@@ -56,14 +56,14 @@ def test_worked_evidential_loss(epoch, loss):
     found = evidence.evidential_loss(
         tensor([[4, 1], [0.5, 2], [3, 3]]), tensor([0, 0, 1]), epoch / 20
     )
-    assert found.item() == pytest.approx(loss, abs=1e-6)
+    assert found.mean().item() == pytest.approx(loss, abs=1e-6)
 
 
 def test_closed_form_kl_is_torchs():
     e, label = tensor([[7.0, 2.5]]), tensor([1])
     penalty = evidence.evidential_loss(e, label, 1) - evidence.evidential_loss(e, label, 0)
     torch.testing.assert_close(
-        penalty, kl_divergence(Dirichlet(tensor([8.0, 1])), Dirichlet(torch.ones(2)))
+        penalty[0], kl_divergence(Dirichlet(tensor([8.0, 1])), Dirichlet(torch.ones(2)))
     )
 
 

@@ -39,7 +39,7 @@ def test_learns_a_separable_task_and_round_trips(workspace, name):
 @pytest.mark.parametrize("name", DETECTORS)
 def test_score_does_not_depend_on_the_batch(workspace, name):
     run = trained(name)
-    feed = Feed(run.method.eval(), run._images(run.rows[:9]))
+    feed = Feed(run.method.eval(), run.images(run.rows[:9]))
     inputs, keys = feed.inputs(np.arange(9)), torch.tensor(feed.images.keys)
     with torch.no_grad():
         together = run.method.score(inputs, keys)["score"]

@@ -47,7 +47,7 @@ def test_any_change_of_input_is_computed_afresh():
 
 def test_stored_views_match_their_pixels_and_take_turns(workspace):
     run = experiment("unifd", views=3)
-    feed = Feed(run.method, run._images(run.rows[:10]), training=True)
+    feed = Feed(run.method, run.images(run.rows[:10]), training=True)
     turns = np.stack([feed.views(seed=0, epoch=epoch) for epoch in range(3)])
     assert (np.sort(turns, axis=0).T == [0, 1, 2]).all()
     rows = np.array([7, 2, 5, 0])

@@ -1,0 +1,15 @@
+"""A row that tests the benchmark and not a detector."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from harness.scoring.source import Source
+
+
+class ContentOnly(Source):
+    """Calls the fake side's images fake. It takes the shortcut and nothing else, so it inverts."""
+
+    def scores(self, rows: pd.DataFrame, read: Callable[[str], bytes], seed: int) -> np.ndarray:
+        return rows["side"].to_numpy()

@@ -1,0 +1,1 @@
+"""Detectors that other code implements, scored on our splits."""
