@@ -14,11 +14,11 @@ def every_ten_epochs(progress: Progress, factor: float) -> float:
     return factor ** (max(progress.epoch - 1, 0) // 10)
 
 
-def three_plateaus(progress: Progress, patience: int) -> float:
+def three_plateaus(progress: Progress, patience: int, gain: float = 0.001) -> float:
     """CNNDetection's rule: a tenth of the rate after each plateau, and a stop at the third."""
     plateaus, best, waited = 0, -math.inf, 0
     for accuracy in progress.val_accuracies:
-        if accuracy >= best + (0.002 if plateaus else 0.001):
+        if accuracy >= best + (2 * gain if plateaus else gain):
             best, waited = accuracy, 0
         elif (waited := waited + 1) == patience:
             plateaus, best, waited = plateaus + 1, -math.inf, 0
