@@ -1,13 +1,84 @@
 # The registry, the datasets and the profiles. docs/configuration.md describes every key.
 
 methods:
+  cnnspot:
+    class: methods.cnnspot.CNNSpot
+    title: CNNSpot
+    citation: Wang et al., CVPR 2020, arXiv 1912.11035
+    fidelity: checked port
+    preset: pretrained-cnn
+    notes: [&same-geometry "Validation and test images are resized as in training, and are not augmented."]
+    profiles:
+      cifake: {lr: 5.0e-4, steps: 660}
+
+  srm:
+    class: methods.srm.SRM
+    title: SRM
+    citation: Luo et al., CVPR 2021, arXiv 2103.12376
+    fidelity: checked port
+    preset: pretrained-cnn
+    notes: [The authors' network with DeepfakeBench's recipe.]
+    profiles:
+      cifake: {lr: 5.0e-4}
+
+  recce:
+    class: methods.recce.RECCE
+    title: RECCE
+    citation: Cao et al., CVPR 2022
+    fidelity: checked port
+    preset: pretrained-cnn
+    profiles:
+      demo: {width: 32}
+      cifake: {lr: 1.0e-3}
+
+  lgrad:
+    class: methods.lgrad.LGrad
+    title: LGrad
+    title_shows: [gradient_network]
+    citation: Tan et al., CVPR 2023
+    fidelity: checked port
+    preset: pretrained-cnn
+    notes: [&best-not-last The checkpoint is the best on validation and not the last.]
+    profiles:
+      demo: {gradient_network: &tiny-resnet "hf-hub:timm/test_resnet.r160_in1k@2dca19557ce90aff284d524f642b2f2bb454965a"}
+      cifake: {gradient_network: &resnet18 "hf-hub:timm/resnet18.a1_in1k@491b427b45c94c7fb0e78b5474cc919aff584bbf", steps: 660}
+
+  ucf:
+    class: methods.ucf.UCF
+    title: UCF
+    citation: Yan et al., ICCV 2023, arXiv 2304.13949
+    fidelity: checked port
+    preset: pretrained-cnn
+    notes: [&one-generator "Where a dataset has one generator, its specific and common tasks are the same."]
+    profiles:
+      demo: {resolution: 64, width: 64, batch_size: 16, steps: 40}
+      cifake: {width: 256, lr: 5.0e-4}
+
+  pfg:
+    class: methods.pfg.PFG
+    title: PFG
+    citation: Lin et al., CVPR 2024, arXiv 2402.17229
+    fidelity: checked port
+    preset: pretrained-cnn
+    notes: [Its groups are the content values., *one-generator]
+    profiles:
+      demo: {resolution: 64, width: 64, batch_size: 16, steps: 20, lr: 2.0e-2}
+      cifake: {width: 256, lr: 1.0e-2, steps: 176}
+
+  prodet:
+    class: methods.prodet.ProDet
+    title: ProDet
+    citation: Cheng et al., NeurIPS 2024, arXiv 2408.17052
+    fidelity: checked port
+    preset: pretrained-cnn
+
   npr:
     class: methods.npr.NPR
     title: NPR
     citation: Tan et al., CVPR 2024, arXiv 2312.10461
     fidelity: checked port
     preset: cnn
-    notes: [The checkpoint is the best on validation and not the last.]
+    notes: [*best-not-last]
     profiles:
       demo: {fit: tile, lr: 1.0e-3}
       cifake: {fit: tile, lr: 5.0e-3}
@@ -19,11 +90,46 @@ methods:
     citation: Ojha, Li and Lee, CVPR 2023, arXiv 2302.10174
     fidelity: checked port
     preset: frozen-clip
-    notes: ["Validation and test images are resized as in training, and are not augmented."]
+    notes: [*same-geometry]
     profiles:
       demo: {lr: 1.0e-2, patience: 50}
       cifake: {lr: 1.0e-1, patience: 50}
       paper: {patience: 100}
+
+  rine:
+    class: methods.rine.RINE
+    title: RINE
+    citation: Koutlis and Papadopoulos, ECCV 2024, arXiv 2402.19091
+    fidelity: checked port
+    preset: frozen-clip
+    notes: [*best-not-last]
+    profiles:
+      demo: {fit: resize, width: 128, batch_size: 32, steps: 100}
+      cifake: {fit: resize, steps: 330}
+      paper: {fit: resize, steps: 1125}
+
+  d3:
+    class: methods.d3.D3
+    title: D3
+    citation: Yang et al., CVPR 2025, arXiv 2404.04584
+    fidelity: checked port
+    preset: frozen-clip
+    notes: [Each view of an image has one shuffle of its own.]
+    profiles:
+      demo: {lr: 1.0e-3, batch_size: 64, steps: 40}
+      cifake: {patience: 50, steps: 600}
+      paper: {patience: 100}
+
+  fatformer:
+    class: methods.fatformer.FatFormer
+    title: FatFormer
+    citation: Liu et al., CVPR 2024, arXiv 2312.16649
+    fidelity: adapted
+    preset: adapted-clip
+    notes: [The network follows the official code. That has no training; the recipe is second-hand.]
+    profiles:
+      demo: {adapt_blocks: 1, adapters: 1, context_length: 2, steps: 10, lr: 1.0e-4}
+      cifake: {lr: 1.0e-4}
 
   effort:
     class: methods.effort.Effort
@@ -34,6 +140,17 @@ methods:
     profiles:
       demo: {fit: resize, lr: 3.0e-3}
       cifake: {fit: resize, lr: 3.0e-3}
+
+  gend:
+    class: methods.gend.GenD
+    title: GenD
+    citation: Yermakov et al., WACV 2026, arXiv 2508.06248
+    fidelity: checked port
+    preset: adapted-clip
+    notes: [Selected on the protocol's validation images and not on other datasets.]
+    profiles:
+      demo: {lr: 3.0e-2, steps: 40}
+      cifake: {lr: 1.0e-2}
 
   dicome:
     class: methods.dicome.DiCoME
@@ -56,6 +173,50 @@ methods:
       demo: {captioner: clip-vocabulary, lr: 1.0e-3, bank_size: 64}
       cifake: {captioner: clip-vocabulary, lr: 3.0e-4, bank_size: 128, steps: 352}
 
+  probe:
+    class: methods.probe.LinearProbe
+    title: Linear probe
+    citation: Alain and Bengio, 2016, arXiv 1610.01644
+    fidelity: adapted
+    role: rival
+    preset: frozen-clip
+    notes: [On CLIP's standardised embedding.]
+    profiles:
+      cifake: {steps: 300}
+
+  reweight: {extends: probe, role: rival, title: Group reweighting, settings: {robustness: reweight}}
+
+  groupdro:
+    extends: probe
+    role: rival
+    title: GroupDRO
+    citation: Sagawa et al., ICLR 2020, arXiv 1911.08731
+    settings: {robustness: groupdro}
+
+  dfr:
+    extends: probe
+    class: methods.dfr.DFR
+    role: rival
+    title: DFR
+    citation: Kirichenko et al., ICLR 2023, arXiv 2204.02937
+    notes: ["The backbone never saw the split, so the heads are fit on training images."]
+
+  control-content:
+    class: harness.controls.ContentOnly
+    role: control
+    title: Content only
+    citation: flipbench
+    fidelity: adapted
+    notes: ["It is given each test image's side and no pixels, so it must score 0 reversed."]
+
+  control-shuffled:
+    extends: probe
+    role: control
+    title: Shuffled labels
+    citation: flipbench
+    settings: {shuffle_labels: true}
+    notes: ["It trains and selects on labels that say nothing, so it must stay near 50."]
+
   pure-no-gmm: {extends: pure, title: PURE without the mixture, settings: {mixture: false}}
   pure-no-csg: {extends: pure, title: PURE without CSG, settings: {csg: false}}
   pure-no-clip:
@@ -63,7 +224,7 @@ methods:
     title: PURE without CLIP
     settings: {encoder: cnn}
     profiles:
-      demo: {cnn: &resnet18 "hf-hub:timm/resnet18.a1_in1k@491b427b45c94c7fb0e78b5474cc919aff584bbf"}
+      demo: {cnn: *tiny-resnet}
       cifake: {cnn: *resnet18}
   pure-short-captions:
     extends: pure
@@ -97,8 +258,8 @@ datasets:
 profiles:
   demo:
     caption: >-
-      DEMO DATA and toy models (CLIP ViT-B/32 at 64 px, last two blocks): these numbers show that
-      the pipeline works, and say nothing about the detectors.
+      DEMO DATA and toy models (the last two blocks of CLIP ViT-B/32 at 64 px, and a tiny ResNet):
+      these numbers show that the pipeline works, and say nothing about the detectors.
     ablation_seeds: 2
     protocols:
       demo:
@@ -109,7 +270,7 @@ profiles:
         train: 320
         val: 80
         test: 240
-        runs: [detector, ablation]
+        runs: [detector, rival, external, control, ablation]
     presets:
       frozen-clip:
         backbone: &vit-b-32 hf-hub:timm/vit_base_patch32_clip_224.openai@a6f597a30f7b82c51704746581f9a4e41421e878
@@ -118,11 +279,12 @@ profiles:
         steps: 200
       adapted-clip: {backbone: *vit-b-32, resolution: 64, adapt_blocks: 2, views: 2, batch_size: 32, steps: 60}
       cnn: {resolution: 32, steps: 100}
+      pretrained-cnn: {cnn: *tiny-resnet, resolution: 32, batch_size: 32, steps: 60, lr: 2.0e-3}
 
   cifake:
     caption: >-
-      Scaled down for a CPU: CLIP ViT-B/32 at 96 px stands in for ViT-L/14 at 224 px, and CLIP's
-      choice of words for BLIP's captions.
+      Scaled down for a CPU: CLIP ViT-B/32 at 96 px stands in for ViT-L/14 at 224 px, ResNet-18 at
+      64 px for the large CNNs, and CLIP's choice of words for BLIP's captions.
     protocols:
       cifake-ten:
         dataset: cifake
@@ -141,10 +303,21 @@ profiles:
         val: 400
         test: 2000
         runs: []
+      cifake-unbiased:
+        dataset: cifake
+        fake_side: *fake-classes
+        real_side: *real-classes
+        strength: 0.5
+        train: 1400
+        val: 400
+        test: 2000
+        seeds: 1
+        runs: []
     presets:
       frozen-clip: {backbone: *vit-b-32, resolution: 96, views: 4, steps: 3000}
       adapted-clip: {backbone: *vit-b-32, resolution: 96, batch_size: 32, steps: 176}
       cnn: {resolution: 32, steps: 1320}
+      pretrained-cnn: {cnn: *resnet18, resolution: 64, batch_size: 32, steps: 352}
 
   paper:
     caption: Each paper's own backbone and recipe.

@@ -1,57 +1,86 @@
 """The `flipbench` command. Each subcommand imports what it needs, so that listing stays quick."""
 
 import json
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from harness.config import Config, load_config, parse_yaml
-from harness.errors import FlipbenchError
+from harness.config import Overrides, load_config, parse_yaml
+from harness.errors import FlipbenchError, unknown
 from harness.registry import registry
 
 
-def run(config: Config, args: Namespace) -> None:
+def run(args: Namespace) -> None:
     from harness.running import runner
     from harness.running.data import Data
     from harness.running.selection import select
 
-    data = Data(config)
+    data = Data(config := load_config())
     runner.run(select(config, data, args.profile, args.protocol, args.method, args.seed), data)
-    report(config, args)
+    report(args)
 
 
-def pilot(config: Config, args: Namespace) -> None:
+def pilot(args: Namespace) -> None:
     from harness.running.data import Data
     from harness.running.pilot import pilot as run_pilot
     from harness.running.selection import select
 
-    trial = {}
-    for assignment in args.set:
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise FlipbenchError(f"--set got '{assignment}'; write NAME=VALUE, such as lr=1e-3")
-        trial[name.strip()] = parse_yaml(value)
-    data = Data(config)
+    trial = assignments(args.set)
+    data = Data(config := load_config())
     rows = select(config, data, args.profile, args.protocol, args.method, args.seed or [0])
     run_pilot(rows, data, trial)
 
 
-def report(config: Config, args: Namespace) -> None:
+def conform(args: Namespace) -> None:
+    config, trial = load_config(), assignments(args.set)
+    from harness.conformance.command import conform as check_entries
+
+    check_entries(config, args.profile, args.method, trial)
+
+
+def export(args: Namespace) -> None:
+    from harness.outside.export import export as write_folders
+    from harness.running.data import Data
+
+    data = Data(config := load_config())
+    protocols = {
+        name: protocol
+        for profile in config.profiles.values()
+        for name, protocol in profile.protocols.items()
+    }
+    if args.protocol not in protocols:
+        raise unknown("protocol", args.protocol, protocols)
+    split = data.split(args.protocol, protocols[args.protocol].design)
+    write_folders(split, data.pack_for(split), args.folder)
+    print(f"Wrote {len(split.rows):,} images. Score those in val/ and test/ of {args.folder}.")
+
+
+def init(args: Namespace) -> None:
+    from harness.workspace.create import create
+
+    create(args.folder)
+    print(f"Next: cd {shlex.quote(str(args.folder))} && dvc repro")
+    print("To add a method, start from detectors/example.py and its entry in params.yaml.")
+
+
+def report(args: Namespace) -> None:
     from harness.reporting.report import report as write_report
 
-    text, paths = write_report(config, args.profile)
+    text, paths = write_report(load_config(), args.profile)
     if not args.quiet:
         print(text)
     print("Table 1 with its notes, and every metric:", *paths, sep="\n  ")
 
 
-def methods(config: Config, args: Namespace) -> None:
+def methods(args: Namespace) -> None:
     from tabulate import tabulate
 
     columns = ("name", "title", "role", "fidelity", "citation")
     listing = [
         {column: getattr(method, column) for column in columns} | {"class": method.class_path}
-        for method in registry(config)
+        for method in registry(load_config())
     ]
     if args.json:
         print(json.dumps(listing, indent=2))
@@ -59,13 +88,23 @@ def methods(config: Config, args: Namespace) -> None:
         print(tabulate([[line[column] for column in columns[:4]] for line in listing], columns[:4]))
 
 
-def stage(config: Config, args: Namespace) -> None:
+def stage(args: Namespace) -> None:
     from harness.running import stages
 
     if args.method:
-        stages.train(config, args.profile, args.method)
+        stages.train(load_config(), args.profile, args.method)
     else:
-        stages.plan(config, args.profile)
+        stages.plan(load_config(), args.profile)
+
+
+def assignments(texts: Sequence[str]) -> Overrides:
+    settings = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise FlipbenchError(f"--set got '{text}'; write NAME=VALUE, such as lr=1e-3")
+        settings[name.strip()] = parse_yaml(value)
+    return settings
 
 
 def build_parser() -> ArgumentParser:
@@ -74,10 +113,10 @@ def build_parser() -> ArgumentParser:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(action: Callable[[Config, Namespace], None], summary: str) -> ArgumentParser:
+    def command(action: Callable[[Namespace], None], summary: str) -> ArgumentParser:
         subparser = commands.add_parser(action.__name__, help=summary, description=summary)
         subparser.set_defaults(action=action, quiet=False)
-        if action is not methods:
+        if action not in (methods, export, init):
             subparser.add_argument("--profile", default="demo", help="default: demo")
         return subparser
 
@@ -100,6 +139,13 @@ def build_parser() -> ArgumentParser:
     trial = command(pilot, "try settings on validation data alone (seed 0 by default)")
     add_selection(trial, method_required=True)
     trial.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
+    checks = command(conform, "check that methods behave as the harness assumes")
+    checks.add_argument("--method", action="append", default=[], help="default: all")
+    checks.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
+    folders = command(export, "write a split as folders of images, for other code to score")
+    folders.add_argument("folder", type=Path)
+    folders.add_argument("--protocol", required=True)
+    command(init, "make a workspace of your own").add_argument("folder", type=Path)
     command(stage, "a step of the DVC pipeline: the plan, or one method").add_argument("--method")
     return parser
 
@@ -107,7 +153,7 @@ def build_parser() -> ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
     try:
-        args.action(load_config(), args)
+        args.action(args)
     except FlipbenchError as error:
         print(f"flipbench: {error}", file=sys.stderr)
         return 1

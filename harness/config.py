@@ -25,6 +25,7 @@ class Entry(Strict):
     class_path: ImportPath | None = Field(None, alias="class")
     extends: str | None = None
     title: str | None = None
+    title_shows: list[str] = []
     citation: str | None = None
     fidelity: Literal["checked port", "reconstruction", "adapted", "external"] | None = None
     role: Role | None = None
@@ -62,10 +63,12 @@ class Design(Strict):
 
 class Protocol(Design):
     runs: list[Role] = TABLE_ROLES
+    skips: list[str] = []
+    seeds: int | None = Field(None, gt=0)
 
     @property
     def design(self) -> Design:
-        return Design(**self.model_dump(exclude={"runs"}))
+        return Design(**self.model_dump(include=set(Design.model_fields)))
 
 
 class Profile(Strict):
@@ -95,6 +98,8 @@ class Config(Strict):
                     raise ValueError(f"two profiles have a protocol '{name}'; rename one")
                 protocols.add(name)
                 _require("dataset", protocol.dataset, self.datasets, name)
+                for skipped in protocol.skips:
+                    _require("method", skipped, self.methods, f"`skips` of {name}")
         presets = {name for profile in self.profiles.values() for name in profile.presets}
         for name, entry in self.methods.items():
             _require("method", entry.extends, self.methods, name)

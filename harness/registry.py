@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from harness.config import Config, Entry, Overrides, Profile, Role
+from harness.config import TABLE_ROLES, Config, Entry, Overrides, Profile, Protocol, Role
 from harness.errors import FlipbenchError, unknown
 from harness.fingerprint import source_file
 
@@ -15,6 +15,7 @@ from harness.fingerprint import source_file
 class Registered:
     name: str
     title: str
+    title_shows: list[str]
     class_path: str
     citation: str
     fidelity: str
@@ -32,9 +33,12 @@ class Registered:
     def paper_settings(self) -> Overrides:
         return {name: value for entry in self.lineage for name, value in entry.settings.items()}
 
-    def seeds_in(self, profile: Profile) -> range:
+    def seeds_in(self, profile: Profile, protocol: Protocol) -> range:
         usual = profile.ablation_seeds if self.role == "ablation" else profile.seeds
-        return range(self.seeds or usual)
+        return range(self.seeds or usual)[: protocol.seeds]
+
+    def runs_on(self, protocol: Protocol) -> bool:
+        return self.role in (protocol.runs or TABLE_ROLES) and self.name not in protocol.skips
 
     def settings(self, config: Config, profile: str) -> Overrides:
         """What overrides the class's defaults: the preset, then each entry from the eldest on."""
@@ -66,6 +70,7 @@ def resolve(config: Config, name: str) -> Registered:
     return Registered(
         name=name,
         title=entry.title or name,
+        title_shows=inherited("title_shows") or [],
         role=entry.role or ("external" if outside else "ablation" if entry.extends else "detector"),
         seeds=inherited("seeds") or (1 if outside else None),
         preset=inherited("preset"),

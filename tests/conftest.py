@@ -57,7 +57,7 @@ def tiny_clip(tmp_path_factory):
         "text_cfg": {
             "context_length": 77,
             "vocab_size": 49408,
-            "width": 16,
+            "width": 24,
             "heads": 2,
             "layers": 2,
         },

@@ -2,21 +2,18 @@
 
 import os
 import sys
-from io import BytesIO
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from PIL import Image
 from ruamel.yaml import YAML
 
 from harness.cli import main
 from harness.config import load_config
+from harness.conformance.task import COLOURS, landmarks, picture
 from harness.datasets.pack import Pack, write_pack
 from harness.datasets.reader import Reader, Sample
 from harness.device import Device
-from harness.files import seed_from
 from harness.method import Method
 from harness.protocols.manifest import Split
 from harness.protocols.reversal import draw
@@ -24,18 +21,7 @@ from harness.registry import import_class, resolve
 from harness.training.experiment import Experiment
 
 REPOSITORY = Path(__file__).parents[1]
-COLOURS = {"red": (170, 90, 90), "blue": (90, 90, 170)}
 REGISTRY = list(YAML(typ="safe").load(REPOSITORY / "params.yaml")["methods"])
-
-
-def picture(name, label=0, colour="red", kind="PNG"):
-    rng = np.random.default_rng(seed_from(name))
-    grain = rng.normal(0, 10, (8, 8, 3)).repeat(2, 0).repeat(2, 1)
-    pixels = grain + rng.normal(0, 25 if label else 1, grain.shape) + COLOURS[colour]
-    pixels[..., 1] += 50 if label else -50
-    buffer = BytesIO()
-    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(buffer, kind)
-    return buffer.getvalue()
 
 
 class Toy(Reader):
@@ -43,6 +29,16 @@ class Toy(Reader):
         for colour, label, number in product(COLOURS, (0, 1), range(60)):
             name = f"{colour}/{label}/{number}"
             yield Sample(name, label, colour, name, "any", picture(name, label, colour))
+
+
+class Faces(Reader):
+    """Each fake is aligned with the real frame of its unit."""
+
+    def read(self, source):
+        for sample in Toy().read(source):
+            frame = sample.id.replace("/1/", "/0/")
+            fake = {"generator": "swap", "source": frame} if sample.label else {}
+            yield sample._replace(unit=frame, landmarks=landmarks(frame), **fake)
 
 
 def write_params(clip, cnn):
@@ -56,6 +52,14 @@ def write_params(clip, cnn):
         "effort": {"fit": "resize"},
         "pure": {"captioner": "clip-vocabulary", "bank_size": 16, "hidden_width": 32},
         "pure-no-clip": {"cnn": cnn},
+        "rine": {"width": 128},
+        "gend": {"lr": 0.03},
+        "lgrad": {"gradient_network": cnn},
+        "recce": {"width": 16},
+        "ucf": {"resolution": 64, "width": 64},
+        "pfg": {"resolution": 64, "width": 64, "lr": 0.03},
+        "prodet": {"width": 16},
+        "probe": {"lr": 0.03},
     }.items():
         params["methods"][name]["profiles"]["demo"] = settings
     shared = {"resolution": 16, "batch_size": 16, "steps": 12, "lr": 3e-3}
@@ -68,7 +72,8 @@ def write_params(clip, cnn):
             "seeds": 2,
             "ablation_seeds": 1,
             "protocols": {"toy": protocol | {"train": 64, "val": 16, "test": 24}},
-            "presets": {"frozen-clip": with_clip, "adapted-clip": dict(with_clip), "cnn": shared},
+            "presets": {"frozen-clip": with_clip, "adapted-clip": dict(with_clip), "cnn": shared}
+            | {"pretrained-cnn": shared | {"cnn": cnn, "resolution": 32}},
         }
     }
     YAML().dump(params, Path("params.yaml"))

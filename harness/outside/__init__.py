@@ -1,1 +1,1 @@
-"""Detectors that other code implements, scored on our splits."""
+"""Detectors that were made elsewhere: their weights, their functions and their scores."""

@@ -7,21 +7,21 @@ from harness.config import Config
 from harness.errors import FlipbenchError
 from harness.files import write_record, write_text
 from harness.reporting.results import leaderboard, load_results
-from harness.reporting.table1 import COLUMNS, table1
+from harness.reporting.table1 import BLOCKS, COLUMNS, table1
 
 
 def report(config: Config, profile: str) -> tuple[str, list[Path]]:
     """Returns Table 1 as plain text, and the files written."""
     results = load_results(config, profile)
-    if not any(result.provenance for result in results):
+    if not any(result.provenance or result.row.not_applicable for result in results):
         raise FlipbenchError(
             f"profile '{profile}' has no predictions for its splits; "
             f"make them with `flipbench run --profile {profile}`"
         )
-    detectors = [result for result in results if result.row.method.role == "detector"]
+    shown = [result for result in results if result.row.method.role in BLOCKS]
     tables = [
         table1(config, list(group))
-        for _, group in groupby(detectors, lambda result: result.row.split.protocol)
+        for _, group in groupby(shown, lambda result: result.row.split.protocol)
     ]
     folder = Path("reports", profile)
     texts = {
@@ -35,7 +35,7 @@ def report(config: Config, profile: str) -> tuple[str, list[Path]]:
         write_text(path, text)
 
     headlines: dict[str, dict] = {}
-    for result in detectors:
+    for result in shown:
         if result.complete:
             headlines.setdefault(result.row.split.protocol, {})[result.row.method.name] = {
                 f"{test}_{metric}": round(result.summary(test, metric)["mean"], 6)

@@ -56,9 +56,10 @@ def load_results(config: Config, profile_name: str) -> list[Result]:
         if (split := read_split(name)) is None:
             continue
         for method in registry(config):
-            seeds = tuple(method.seeds_in(profile))
+            seeds = tuple(method.seeds_in(profile, protocol))
             row = Row(profile_name, split, method, method.settings(config, profile_name), seeds)
-            if method.role in protocol.runs or row.predictions.path.exists():
+            expected = protocol.runs and method.runs_on(protocol)
+            if expected or row.not_applicable or row.predictions.path.exists():
                 results.append(_result(row, split_is_current=split.design == protocol.design))
     return results
 
@@ -75,7 +76,7 @@ def leaderboard(results: list[Result]) -> pd.DataFrame:
 
 
 def _result(row: Row, split_is_current: bool) -> Result:
-    fingerprints = row.predictions.fingerprints()
+    fingerprints = {} if row.not_applicable else row.predictions.fingerprints()
     records = row.predictions.provenance() if fingerprints else {}
     stored = {
         seed: fingerprint

@@ -29,20 +29,23 @@ class Table:
     caption: str
     header: list[str]
     rows: list[list[str]]
+    """A row of one cell is the heading of a block."""
     notes: list[str]
 
     def text(self) -> str:
         caption = textwrap.fill(self.caption, TERMINAL_WIDTH)
-        return f"{caption}\n\n{self._grid(self.header, self.rows, 'simple')}\n"
+        rows = [row if len(row) > 1 else [f"{row[0]}:"] for row in self.rows]
+        return f"{caption}\n\n{self._grid(self.header, rows, 'simple')}\n"
 
     def markdown(self) -> str:
         header, *rows = ([_markdown(cell) for cell in row] for row in [self.header, *self.rows])
+        rows = [row if len(row) > 1 else [f"**{row[0]}**"] for row in rows]
         notes = "".join(f"- {_markdown(note)}\n" for note in self.notes)
         return f"{_markdown(self.caption)}\n\n{self._grid(header, rows, 'pipe')}\n\n{notes}"
 
     def latex(self) -> str:
         """Needs the booktabs package."""
-        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [self.header, *self.rows])
+        header, *rows = map(self._latex_row, [self.header, *self.rows])
         lines = [
             r"\begin{table*}",
             r"\centering\small",
@@ -50,7 +53,7 @@ class Table:
             rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}",
             r"\toprule",
             header,
-            r"\midrule",
+            *[r"\midrule"] * (len(self.rows[0]) > 1),
             *rows,
             r"\bottomrule",
             r"\end{tabular}",
@@ -60,9 +63,15 @@ class Table:
         ]
         return "\n".join(lines) + "\n"
 
+    def _latex_row(self, row: list[str]) -> str:
+        if len(row) > 1:
+            return " & ".join(map(_latex, row)) + r" \\"
+        return rf"\midrule\multicolumn{{{len(self.header)}}}{{l}}{{\emph{{{_latex(row[0])}}}}} \\"
+
     @staticmethod
     def _grid(header: list[str], rows: list[list[str]], style: str) -> str:
         alignment = ["left"] + ["right"] * (len(header) - 1)
+        rows = [row + [""] * (len(header) - len(row)) for row in rows]
         return tabulate(rows, header, style, disable_numparse=True, colalign=alignment)
 
 

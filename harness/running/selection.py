@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from harness.config import TABLE_ROLES, Config
+from harness.config import Config
 from harness.errors import FlipbenchError
 from harness.registry import registry, resolve
 from harness.running.cells import Row
@@ -26,20 +26,23 @@ def select(
                 f"profile '{profile_name}' has no protocol '{name}'; "
                 f"choose from {', '.join(profile.protocols)}, or pass another --profile"
             )
-    counts = [len(method.seeds_in(profile)) for method in named] or [profile.seeds]
-    if not set(seeds) <= set(range(min(counts))):
-        raise FlipbenchError(
-            f"profile '{profile_name}' gives this selection the seeds 0 to {min(counts) - 1}; "
-            "choose among them, or raise `seeds` or `ablation_seeds`"
-        )
     rows = []
     for name, protocol in profile.protocols.items():
         if not (name in protocols if protocols else protocol.runs):
             continue
+        chosen = named or [method for method in registry(config) if method.runs_on(protocol)]
+        counts = [len(method.seeds_in(profile, protocol)) for method in chosen]
+        limit = (min if named else max)(counts, default=0)
+        if not set(seeds) <= set(range(limit)):
+            raise FlipbenchError(
+                f"profile '{profile_name}' gives this selection the seeds 0 to {limit - 1}; "
+                "choose among them, or raise `seeds` or `ablation_seeds`"
+            )
         split = data.split(name, protocol.design)
-        roles = protocol.runs or TABLE_ROLES
-        for method in named or [method for method in registry(config) if method.role in roles]:
-            chosen = [seed for seed in method.seeds_in(profile) if not seeds or seed in seeds]
+        for method in chosen:
+            own = [
+                seed for seed in method.seeds_in(profile, protocol) if not seeds or seed in seeds
+            ]
             settings = method.settings(config, profile_name)
-            rows.append(Row(profile_name, split, method, settings, tuple(chosen)))
+            rows.append(Row(profile_name, split, method, settings, tuple(own)))
     return rows

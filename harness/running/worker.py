@@ -5,12 +5,13 @@ from typing import Any
 import pandas as pd
 
 from harness import cache
+from harness.config import Overrides
 from harness.datasets.pack import Pack
 from harness.device import pick_device
 from harness.errors import FlipbenchError, NotApplicable
 from harness.files import replacing
 from harness.method import Method
-from harness.registry import import_class
+from harness.registry import Registered, import_class
 from harness.running.cells import Cell, Row, require_local_files
 from harness.running.provenance import provenance, training_provenance
 from harness.scoring.source import Source
@@ -22,12 +23,27 @@ MODEL, STATE, SCORES = "model.safetensors", "state.safetensors", "scores.parquet
 
 
 def checked(row: Row) -> tuple[Any, Any]:
-    """The row's class, a `Method` or a `Source`, and its settings."""
-    kind = import_class(row.method.class_path, Method, Source)
-    where = f"method '{row.method.name}' in profile '{row.profile}'"
-    settings = validated(kind.Settings, row.settings, where)
+    return checked_settings(row.method, row.settings, row.profile)
+
+
+def checked_settings(method: Registered, overrides: Overrides, profile: str) -> tuple[Any, Any]:
+    """The entry's class, a `Method` or a `Source`, and its settings."""
+    kind = import_class(method.class_path, Method, Source)
+    where = f"method '{method.name}' in profile '{profile}'"
+    settings = validated(kind.Settings, overrides, where)
     require_local_files(settings.model_dump(mode="json"), where)
+    if issubclass(kind, Source):
+        _require_honest_role(method, trains=False)
     return kind, settings
+
+
+def _require_honest_role(method: Registered, trains: bool) -> None:
+    if trains and method.role == "external":
+        raise FlipbenchError(
+            f"'{method.name}' trains on the split, so it is not external; change its `fidelity`"
+        )
+    if not trains and method.fidelity != "external" and method.role != "control":
+        raise FlipbenchError(f"'{method.name}' does not train here; give it `fidelity: external`")
 
 
 def compute(cell: Cell, pack: Pack, predict: bool = True) -> dict[str, Any]:
@@ -53,6 +69,8 @@ def _from_method(cell: Cell, pack: Pack, predict: bool) -> None:
     model, state = cell.folder / MODEL, cell.folder / STATE
     rows = cell.row.split.labelled(pack)
     experiment = Experiment(*checked(cell.row), cell.seed, rows, pack.read, pick_device())
+    trains = any(parameter.requires_grad for parameter in experiment.method.parameters())
+    _require_honest_role(cell.row.method, trains)
     if model.exists():
         checkpoint.load_trained_state(experiment.method, checkpoint.load(model, "model"))
     else:

@@ -13,6 +13,7 @@ from harness.validation import Strict
 
 class Source(ABC):
     Settings: ClassVar[type[Strict]] = Strict
+    scores_any_image: ClassVar[bool] = True
 
     def __init__(self, settings: Strict) -> None:
         self.settings = settings

@@ -17,3 +17,4 @@ def full_size(monkeypatch):
         return ClipCheckpoint(name, {"model_cfg": model, "preprocess_cfg": preprocess}, tensors)
 
     monkeypatch.setattr("harness.backbones.clip.load_clip", load_clip)
+    monkeypatch.setattr("harness.backbones.clip_text.load_clip", load_clip)

@@ -8,12 +8,13 @@ from pathlib import Path
 import pytest
 
 from harness.config import load_config
+from harness.conformance.task import picture
 from harness.datasets import cifake
 from harness.datasets.pack import open_pack
 from harness.errors import FlipbenchError
 from harness.protocols.manifest import read_split
 from harness.protocols.reversal import draw, without_duplicates
-from tests.toy import REPOSITORY, edit_params, flipbench, picture
+from tests.toy import REPOSITORY, edit_params, flipbench
 
 VARIABLE = "FLIPBENCH_DATA_CIFAKE"
 

@@ -6,10 +6,11 @@ import torch
 from PIL import Image
 from skimage import data
 
+from harness.conformance.task import picture
 from harness.device import Device
 from harness.features import captions
 from harness.features.images import ImageSet
-from tests.toy import picture, trained
+from tests.toy import trained
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "cat", "dog", "on", "grass", "red"]
 

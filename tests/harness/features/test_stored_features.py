@@ -5,12 +5,13 @@ import pytest
 import torch
 
 from harness.backbones.clip import ClipTower
+from harness.conformance.task import picture
 from harness.device import Device
 from harness.errors import FlipbenchError
 from harness.features import transforms as T
 from harness.features.feed import Feed
 from harness.features.images import Frozen, ImageSet
-from tests.toy import edit_params, experiment, flipbench, picture
+from tests.toy import edit_params, experiment, flipbench
 
 
 def test_frozen_features_are_computed_once_for_all_seeds_and_methods(workspace, monkeypatch):

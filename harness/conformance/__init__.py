@@ -1,0 +1,1 @@
+"""What must hold for every entry of the registry, checked on generated images."""

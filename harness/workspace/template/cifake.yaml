@@ -1,0 +1,1 @@
+../../../reports/cifake/dvc.yaml
