@@ -26,8 +26,10 @@ class Classifier(Source):
     settings: Settings
 
     def scores(self, rows: pd.DataFrame, read: Callable[[str], bytes], seed: int) -> np.ndarray:
-        from transformers import AutoImageProcessor, AutoModelForImageClassification
+        from transformers import AutoImageProcessor, AutoModelForImageClassification, logging
 
+        logging.disable_progress_bar()
+        logging.set_verbosity_error()
         weights, device = self.settings.weights, pick_device()
         folder = weights_folder(weights, "config.json", "preprocessor_config.json")
         name, revision = hub_address(weights) if weights.startswith(HUB) else (str(folder), None)

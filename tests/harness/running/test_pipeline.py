@@ -1,13 +1,17 @@
-"""The real dvc.yaml, on a toy workspace."""
+"""The real dvc.yaml, in a workspace that `flipbench init` made."""
 
 import re
-import shutil
 import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pandas as pd
 
-from tests.toy import REPOSITORY, edit_params, keep_methods, subprocess_environment
+from harness.config import load_config
+from harness.workspace.create import TEMPLATES, template
+from tests import toy
+from tests.toy import REPOSITORY, edit_params, flipbench, keep_methods, subprocess_environment
 
 
 def repro():
@@ -19,28 +23,45 @@ def repro():
     return set(re.findall(r"Running stage '(.+)'", done.stdout)) - {"plan"}
 
 
-def test_only_what_changed_runs_again(workspace, monkeypatch, tmp_path):
+def test_only_what_changed_runs_again(tiny_clip, tiny_cnn, monkeypatch, tmp_path):
     monkeypatch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path / ".flipbench/dvc"))
-    subprocess.run(["git", "init", "--quiet"], check=True)
-    Path(".dvc").mkdir()
-    for name in ("dvc.yaml", ".dvc/config", ".dvcignore", ".gitignore"):
-        shutil.copy(REPOSITORY / name, name)
-    example = re.search(
-        r"```python\n(.*?)```", (REPOSITORY / "docs/adding-a-method.md").read_text(), re.S
-    )[1]
-    Path("probe.py").write_text(example)
-    keep_methods("unifd")
-    entry = {"class": "probe.Probe", "citation": "none", "fidelity": "adapted"}
-    edit_params("methods.probe", entry | {"preset": "frozen-clip"})
+    flipbench("init .")
+    entry = load_config().methods["example"].model_dump(by_alias=True, exclude_defaults=True)
+    toy.write_params(tiny_clip, tiny_cnn)
+    keep_methods("unifd", "prodet")
+    assert repro() == {"train@unifd", "train@prodet", "report"}
 
-    assert repro() == {"train@unifd", "train@probe", "report"}
-    assert set(pd.read_csv("reports/demo/leaderboard.csv")["method"]) == {"unifd", "probe"}
+    edit_params("methods.example", entry)
+    assert repro() == {"train@example", "report"}
+    assert set(pd.read_csv("reports/demo/leaderboard.csv")["method"]) == {"unifd", "example"}
     assert repro() == set()
 
-    Path("probe.py").write_text(example.replace("T.Flip()", "T.Flip(), T.Flip()"))
-    assert repro() == {"train@probe", "report"}
+    example = Path("detectors/example.py")
+    example.write_text(example.read_text().replace("T.Flip()", "T.Flip(), T.Flip()"))
+    assert repro() == {"train@example", "report"}
 
     stored = Path("reports/demo/predictions/toy/unifd.parquet")
     stored.unlink()
     assert "train@unifd" in repro()
     assert stored.exists()
+
+
+def test_init_overwrites_nothing(refusal):
+    Path(".gitignore").write_text("mine")
+    assert ".gitignore exists" in refusal("init .")
+    assert [path.name for path in Path().iterdir()] == [".gitignore"]
+
+
+def test_the_manual_shows_the_example_which_is_under_40_lines():
+    manual = (REPOSITORY / "docs/adding-a-method.md").read_text()
+    assert template("example.py") in manual
+    assert template("entry.yaml") in manual
+    assert template("example.py").count("\n") < 40
+
+
+def test_the_wheel_holds_every_template(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=REPOSITORY, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        for name in TEMPLATES.values():
+            assert wheel.read(f"harness/workspace/template/{name}").decode() == template(name)
