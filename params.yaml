@@ -249,11 +249,60 @@ methods:
 
 datasets:
   demo:
-    reader: harness.datasets.demo.Demo
+    reader: harness.datasets.readers.demo.Demo
     credit: crops of the photographs that scikit-image and scikit-learn ship.
   cifake:
-    reader: harness.datasets.cifake.Cifake
+    reader: harness.datasets.readers.cifake.Cifake
     credit: CIFAKE (Bird and Lotfi, 2024), whose real images are CIFAR-10 (Krizhevsky, 2009).
+    obtain: https://github.com/jordan-bird/CIFAKE-Real-and-AI-Generated-Synthetic-Images
+  genimage-glide:
+    reader: harness.datasets.readers.genimage.GenImage
+    options: {generator: glide}
+    part_of: genimage
+    credit: GenImage (Zhu et al., 2023), whose real images are ImageNet (Deng et al., 2009).
+    obtain: https://github.com/GenImage-Dataset/GenImage
+  aiface-dfd: &aiface
+    reader: harness.datasets.readers.aiface.AiFace
+    options: {subset: dfd}
+    part_of: aiface
+    credit: AI-Face (Lin et al., 2025), from DFD (Google, 2019) and DFDC (Dolhansky et al., 2020).
+    obtain: https://github.com/Purdue-M2/AI-Face-FairnessBench
+  aiface-dfdc: {<<: *aiface, options: {subset: dfdc}}
+  ffpp-c23: &deepfakebench
+    reader: harness.datasets.readers.deepfakebench.DeepfakeBench
+    options: {name: FaceForensics++}
+    part_of: deepfakebench
+    credit: FaceForensics++ (Rössler et al., 2019); faces cut as by DeepfakeBench (Yan et al., 2023).
+    obtain: https://github.com/SCLBD/DeepfakeBench
+  celeb-df-v2: {<<: *deepfakebench, options: {name: Celeb-DF-v2}, credit: "Celeb-DF (Li et al., 2020)."}
+  dfd: {<<: *deepfakebench, options: {name: DeepFakeDetection}, credit: "DFD (Google, 2019)."}
+  dfdc: {<<: *deepfakebench, options: {name: DFDC}, credit: "DFDC (Dolhansky et al., 2020)."}
+  deeperforensics:
+    <<: *deepfakebench
+    options: {name: DeeperForensics-1.0}
+    credit: DeeperForensics-1.0 (Jiang et al., 2020), with its source videos as the real class.
+    obtain: https://github.com/EndlessSora/DeeperForensics-1.0
+  wilddeepfake:
+    reader: harness.datasets.readers.wilddeepfake.WildDeepfake
+    credit: WildDeepfake (Zi et al., 2020).
+    obtain: https://huggingface.co/datasets/xingjunm/WildDeepfake
+  celeb-df-v3:
+    <<: *deepfakebench
+    options: {name: Celeb-DF-v3}
+    credit: Celeb-DF++ (Li et al., 2025).
+    obtain: https://github.com/OUC-VAS/Celeb-DF-PP
+  uniface: &df40
+    <<: *deepfakebench
+    options: {name: uniface_ff}
+    credit: DF40 (Yan et al., 2024), in its FaceForensics++ domain.
+    obtain: https://github.com/YZY-stack/DF40
+  blendface: {<<: *df40, options: {name: blendface_ff}}
+  mobileswap: {<<: *df40, options: {name: mobileswap_ff}}
+  e4s: {<<: *df40, options: {name: e4s_ff}}
+  facedancer: {<<: *df40, options: {name: facedancer_ff}}
+  fsgan: {<<: *df40, options: {name: fsgan_ff}}
+  inswap: {<<: *df40, options: {name: inswap_ff}}
+  simswap: {<<: *df40, options: {name: simswap_ff}}
 
 profiles:
   demo:
@@ -330,5 +379,35 @@ profiles:
         train: 7000
         val: 1000
         test: 2000
+      glide-29:
+        dataset: genimage-glide
+        fake_side: [  # Animals: goldfish, ostrich, bald eagle, tree frog, macaw, and so on.
+          n01443537, n01518878, n01614925, n01644373, n01818515, n02007558, n02099601, n02123045,
+          n02129165, n02132136, n02279972, n02391049, n02437616, n02504458, n02510455]
+        real_side: [  # Things and places: airliner, balloon, church, container ship, and so on.
+          n02690373, n02782093, n03028079, n03095699, n03345487, n03769881, n04146614, n04285008,
+          n04310018, n04398044, n04536866, n07697313, n07745940, n09472597]
+        test_from: train
+        strength: 0.95
+        train: 3200
+        val: 400
+        test: 2000
+      dfd-tone: &by-skin-tone
+        dataset: aiface-dfd
+        fake_side: [1, 2, 3, 4, 5]
+        real_side: [6, 7, 8, 9, 10]
+        even: false
+        strength: 0.95
+        train: 2000
+        val: 300
+        test: 800
+      dfdc-tone: {<<: *by-skin-tone, dataset: aiface-dfdc}
+      ffpp-transfer:
+        dataset: ffpp-c23
+        frames: 32
+        tests:
+          Cross-dataset: [celeb-df-v2, dfd, dfdc, deeperforensics, wilddeepfake, celeb-df-v3]
+          Cross-manipulation: [uniface, blendface, mobileswap, e4s, facedancer, fsgan, inswap, simswap]
+        runs: [detector, external]
     presets:
       frozen-clip: {steps: 30000}

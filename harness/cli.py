@@ -42,6 +42,7 @@ def conform(args: Namespace) -> None:
 
 def export(args: Namespace) -> None:
     from harness.outside.export import export as write_folders
+    from harness.running.cells import degradations_of
     from harness.running.data import Data
 
     data = Data(config := load_config())
@@ -53,15 +54,38 @@ def export(args: Namespace) -> None:
     if args.protocol not in protocols:
         raise unknown("protocol", args.protocol, protocols)
     split = data.split(args.protocol, protocols[args.protocol].design)
-    write_folders(split, data.pack_for(split), args.folder)
-    print(f"Wrote {len(split.rows):,} images. Score those in val/ and test/ of {args.folder}.")
+    shown = data.present(split, degradations_of(protocols[args.protocol]))
+    write_folders(shown, args.folder)
+    print(f"Wrote {len(shown.rows):,} images. Score those in val/ and test/ of {args.folder}.")
+
+
+def audit(args: Namespace) -> None:
+    from harness.audit.command import audit_source
+
+    print(audit_source(args.source, args.format, assignments(args.set), args.json))
+
+
+def predict(args: Namespace) -> None:
+    from harness.running.predict import chosen_cell, predict_files
+
+    config = load_config()
+    cell = chosen_cell(config, args.profile, args.protocol, args.method, args.seed)
+    print(predict_files(config, cell, args.paths, args.out))
 
 
 def init(args: Namespace) -> None:
     from harness.workspace.create import create
 
-    create(args.folder)
-    print(f"Next: cd {shlex.quote(str(args.folder))} && dvc repro")
+    if args.data:
+        from harness.workspace.own_data import propose
+
+        create(args.folder, propose(args.data, args.format, assignments(args.set)))
+    elif args.format or args.set:
+        raise FlipbenchError("--format and --set describe the images; name those with --data")
+    else:
+        create(args.folder)
+    command = "flipbench run --profile own" if args.data else "dvc repro"
+    print(f"Next: cd {shlex.quote(str(args.folder))} && {command}")
     print("To add a method, start from detectors/example.py and its entry in params.yaml.")
 
 
@@ -116,7 +140,7 @@ def build_parser() -> ArgumentParser:
     def command(action: Callable[[Namespace], None], summary: str) -> ArgumentParser:
         subparser = commands.add_parser(action.__name__, help=summary, description=summary)
         subparser.set_defaults(action=action, quiet=False)
-        if action not in (methods, export, init):
+        if action not in (methods, export, init, audit):
             subparser.add_argument("--profile", default="demo", help="default: demo")
         return subparser
 
@@ -145,7 +169,25 @@ def build_parser() -> ArgumentParser:
     folders = command(export, "write a split as folders of images, for other code to score")
     folders.add_argument("folder", type=Path)
     folders.add_argument("--protocol", required=True)
-    command(init, "make a workspace of your own").add_argument("folder", type=Path)
+    findings = command(audit, "read a dataset, and say what could give its labels away")
+    findings.add_argument(
+        "source", help="a folder, archive or file, hf-hub:ID, or a dataset's name"
+    )
+    findings.add_argument("--json", action="store_true")
+    scoring = command(predict, "score files and folders with a trained model")
+    scoring.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+    scoring.add_argument("--method", required=True)
+    scoring.add_argument("--protocol", help="default: the first that the method has run on")
+    scoring.add_argument("--seed", type=int, default=0, help="default: 0")
+    scoring.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+    workspace = command(init, "make a workspace of your own")
+    workspace.add_argument("folder", type=Path)
+    workspace.add_argument("--data", metavar="SOURCE", help="your images, for the profile `own`")
+    for subparser in (findings, workspace):
+        subparser.add_argument("--format", help="default: told from the files")
+        subparser.add_argument(
+            "--set", action="append", default=[], metavar="NAME=VALUE", help="a reader's option"
+        )
     command(stage, "a step of the DVC pipeline: the plan, or one method").add_argument("--method")
     return parser
 

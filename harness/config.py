@@ -1,9 +1,9 @@
 """The schema of `params.yaml`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, JsonValue, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, StringConstraints, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from harness.errors import FlipbenchError, unknown
@@ -14,6 +14,8 @@ PARAMS = Path("params.yaml")
 # Names go into file names and DVC's commands, and a dot would break DVC's look-up.
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]*$")]
 ImportPath = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)+$")]
+# YAML reads a skin tone, or a folder called 7, as a number.
+Content = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 Overrides = dict[str, JsonValue]
 Role = Literal["detector", "rival", "external", "control", "ablation"]
 TABLE_ROLES: list[Role] = ["detector", "rival", "external", "control"]
@@ -39,19 +41,28 @@ class Entry(Strict):
 class Dataset(Strict):
     reader: ImportPath
     credit: str
+    options: Overrides = {}
+    part_of: Name | None = None
+    obtain: str | None = None
 
 
-class Design(Strict):
+class Drawing(Strict):
+    dataset: str
+    split_seed: int = 0
+    equalise: bool = True
+
+
+class Reversal(Drawing):
     """All that decides which images a reversal split holds."""
 
-    dataset: str
-    fake_side: list[str] = Field(min_length=1)
-    real_side: list[str] = Field(min_length=1)
+    fake_side: list[Content] = Field(min_length=1)
+    real_side: list[Content] = Field(min_length=1)
     strength: float = Field(ge=0.5, le=1)
     train: int = Field(gt=0, multiple_of=2)
     val: int = Field(gt=0, multiple_of=2)
     test: int = Field(gt=0, multiple_of=4)
-    split_seed: int = 0
+    even: bool = True
+    test_from: Literal["test", "train"] = "test"
 
     @model_validator(mode="after")
     def _contents_are_distinct(self) -> Self:
@@ -61,14 +72,59 @@ class Design(Strict):
         return self
 
 
-class Protocol(Design):
-    runs: list[Role] = TABLE_ROLES
-    skips: list[str] = []
-    seeds: int | None = Field(None, gt=0)
+class Transfer(Drawing):
+    """Likewise for a transfer split. A size of None takes all images."""
+
+    tests: dict[str, Annotated[list[str], Field(min_length=1)]] = Field(min_length=1)
+    """The datasets of each table, by its title."""
+    frames: int | None = Field(None, gt=0)
+    train: int | None = Field(None, ge=2)
+    val: int | None = Field(None, ge=2)
+    test: int | None = Field(None, ge=2)
 
     @property
-    def design(self) -> Design:
-        return Design(**self.model_dump(include=set(Design.model_fields)))
+    def test_sets(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.tests.values() for name in names))
+
+
+Design = Reversal | Transfer
+
+
+class Degradations(Strict):
+    jpeg: list[Annotated[int, Field(ge=1, le=100)]] = []
+    blur: list[Annotated[float, Field(gt=0, le=100)]] = []
+    resize: list[Annotated[float, Field(gt=0, le=4)]] = []
+
+
+class Running(Strict):
+    """What a protocol says beside its design."""
+
+    runs: list[str] = list(TABLE_ROLES)
+    skips: list[str] = []
+    seeds: int | None = Field(None, gt=0)
+    degradations: Degradations = Degradations()
+
+
+class ReversalProtocol(Reversal, Running):
+    @property
+    def design(self) -> Reversal:
+        return Reversal(**self.model_dump(include=set(Reversal.model_fields)))
+
+
+class TransferProtocol(Transfer, Running):
+    @property
+    def design(self) -> Transfer:
+        return Transfer(**self.model_dump(include=set(Transfer.model_fields)))
+
+
+def _by_kind(protocol: Any) -> Any:
+    """A union would report the faults of both kinds."""
+    if not isinstance(protocol, dict):
+        return protocol
+    return (TransferProtocol if "tests" in protocol else ReversalProtocol).model_validate(protocol)
+
+
+Protocol = Annotated[ReversalProtocol | TransferProtocol, BeforeValidator(_by_kind)]
 
 
 class Profile(Strict):
@@ -77,6 +133,7 @@ class Profile(Strict):
     seeds: int = Field(5, gt=0)
     ablation_seeds: int = Field(5, gt=0)
     presets: dict[str, Overrides] = {}
+    settings_from: str | None = None
 
 
 class Config(Strict):
@@ -92,12 +149,19 @@ class Config(Strict):
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
         protocols: set[str] = set()
-        for profile in self.profiles.values():
+        for profile_name, profile in self.profiles.items():
+            _require("profile", profile.settings_from, self.profiles, profile_name)
             for name, protocol in profile.protocols.items():
                 if name in protocols:
                     raise ValueError(f"two profiles have a protocol '{name}'; rename one")
                 protocols.add(name)
                 _require("dataset", protocol.dataset, self.datasets, name)
+                for test_set in protocol.test_sets if isinstance(protocol, Transfer) else ():
+                    _require("dataset", test_set, self.datasets, f"`tests` of {name}")
+                    if test_set == "val":
+                        raise ValueError("a test set cannot be called 'val'; rename the dataset")
+                for chosen in protocol.runs:
+                    _require("role or method", chosen, [*get_args(Role), *self.methods], name)
                 for skipped in protocol.skips:
                     _require("method", skipped, self.methods, f"`skips` of {name}")
         presets = {name for profile in self.profiles.values() for name in profile.presets}

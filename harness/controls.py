@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from harness.errors import NotApplicable
 from harness.scoring.source import Source
 
 
@@ -12,4 +13,6 @@ class ContentOnly(Source):
     """Calls the fake side's images fake. It takes the shortcut and nothing else, so it inverts."""
 
     def scores(self, rows: pd.DataFrame, read: Callable[[str], bytes], seed: int) -> np.ndarray:
+        if rows["side"].nunique() == 1:
+            raise NotApplicable("the protocol puts no content on sides")
         return rows["side"].to_numpy()

@@ -8,6 +8,10 @@ class FlipbenchError(Exception):
     """A fault that the user can fix. The message names the cause and the fix."""
 
 
+class MissingData(FlipbenchError):
+    """This machine has no copy of a dataset. A profile goes on without it, if it can."""
+
+
 class NotApplicable(FlipbenchError):
     """The method is not defined on this split. The table gives the message as the reason."""
 

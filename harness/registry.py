@@ -38,14 +38,16 @@ class Registered:
         return range(self.seeds or usual)[: protocol.seeds]
 
     def runs_on(self, protocol: Protocol) -> bool:
-        return self.role in (protocol.runs or TABLE_ROLES) and self.name not in protocol.skips
+        chosen = protocol.runs or TABLE_ROLES
+        return (self.role in chosen or self.name in chosen) and self.name not in protocol.skips
 
     def settings(self, config: Config, profile: str) -> Overrides:
         """What overrides the class's defaults: the preset, then each entry from the eldest on."""
-        settings = dict(config.profile(profile).presets.get(self.preset or "", {}))
+        profiles = [name for name in (config.profile(profile).settings_from, profile) if name]
+        layers = [config.profile(name).presets.get(self.preset or "", {}) for name in profiles]
         for entry in self.lineage:
-            settings |= entry.settings | entry.profiles.get(profile, {})
-        return settings
+            layers += [entry.settings, *(entry.profiles.get(name, {}) for name in profiles)]
+        return {name: value for layer in layers for name, value in layer.items()}
 
 
 def resolve(config: Config, name: str) -> Registered:

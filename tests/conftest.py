@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,8 @@ torch.set_num_threads(1)
 
 CIFAKE = os.environ.pop("FLIPBENCH_DATA_CIFAKE", None)
 CIFAKE = CIFAKE and Path(CIFAKE).expanduser().resolve()
+for variable in [name for name in os.environ if name.startswith("FLIPBENCH_DATA_")]:
+    del os.environ[variable]
 os.environ.pop("FLIPBENCH_CACHE", None)
 
 
@@ -105,7 +108,10 @@ def refusal(capsys):
     def refusal(command):
         capsys.readouterr()
         assert main(command.split()) == 1
-        lines = [line for line in capsys.readouterr().err.splitlines() if "packing" not in line]
+        said = capsys.readouterr().err.splitlines()
+        lines = [
+            line for line in said if not re.search("packing|metadata_auc|^Read as|units;", line)
+        ]
         assert len(lines) == 1
         return lines[0]
 

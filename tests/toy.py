@@ -4,20 +4,24 @@ import os
 import sys
 from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 from ruamel.yaml import YAML
 
 from harness.cli import main
-from harness.config import load_config
+from harness.config import Config, load_config
 from harness.conformance.task import COLOURS, landmarks, picture
-from harness.datasets.pack import Pack, write_pack
+from harness.datasets.location import source_variable
+from harness.datasets.pack import Pack, Part, write_pack
 from harness.datasets.reader import Reader, Sample
 from harness.device import Device
 from harness.method import Method
 from harness.protocols.manifest import Split
+from harness.protocols.presentation import Presentation
 from harness.protocols.reversal import draw
 from harness.registry import import_class, resolve
+from harness.running.library import Library
 from harness.training.experiment import Experiment
 
 REPOSITORY = Path(__file__).parents[1]
@@ -97,10 +101,11 @@ def experiment(name, seed=0, alter_rows=lambda rows: rows, device=None, **settin
     config = load_config()
     Path("pack").mkdir(exist_ok=True)
     if not Path("pack/samples.parquet").exists():
-        write_pack(Toy().read(None), Path("pack"))
+        write_pack(Toy().read(None), Path("pack"), Part())
     pack = Pack(Path("pack"))
     design = config.profiles["demo"].protocols["toy"].design
-    rows = Split("toy", design, draw(pack.samples, design)).labelled(pack)
+    split = Split("toy", design, draw(pack.samples, design))
+    rows = Presentation(split, dict.fromkeys(split.parts, pack)).rows
     entry = resolve(config, name)
     method = import_class(entry.class_path, Method)
     recipe = method.Settings(**entry.settings(config, "demo") | settings)
@@ -112,6 +117,14 @@ def trained(name, **options):
     run.history = run.train(Path("state"), name)
     Path("state").unlink()
     return run
+
+
+def pack_of(dataset, reader, source=None, **options):
+    """Through a workspace's library, as a run opens it."""
+    entry = {"reader": f"harness.datasets.readers.{reader}", "credit": "", "options": options}
+    config = Config.model_validate({"datasets": {dataset: entry}, "methods": {}, "profiles": {}})
+    with patch.dict(os.environ, {source_variable(dataset): str(source or "")}):
+        return Library(config).pack(dataset, Part())
 
 
 def flipbench(command):

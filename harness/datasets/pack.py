@@ -1,40 +1,48 @@
 """A dataset read once into two files: its images' bytes end to end, and a table of samples."""
 
-import hashlib
 import mmap
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from harness import cache
-from harness.datasets.decoding import is_readable
 from harness.datasets.reader import Reader, Sample
-from harness.datasets.sources import signature
 from harness.errors import FlipbenchError
-from harness.files import digest
+from harness.files import digest, read_record, write_record
 from harness.fingerprint import code_hash
-from harness.progress import progress_bar, say
+from harness.progress import say
 
-COLUMNS = ["id", "label", "content", "unit", "pool", "sha256", "offset", "length"]
-ANNOTATIONS = ["generator", "landmarks", "source"]
+IMAGES, SAMPLES, LEFT_OUT = "images.bin", "samples.parquet", "left-out.json"
+
+
+@dataclass(frozen=True)
+class Part:
+    """The part of a dataset that a protocol can use. Only that is read and copied."""
+
+    contents: tuple[str, ...] | None = None
+    without_training: bool = False
 
 
 class Pack:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.samples = pd.read_parquet(folder / "samples.parquet")
+        self.samples = pd.read_parquet(folder / SAMPLES)
 
     def read(self, sha256: str) -> bytes:
         offset, length = self._extents[sha256]
         return self._images[offset : offset + length]
 
-    def annotations(self, ids: pd.Series) -> pd.DataFrame:
-        """The optional labels of these samples, as far as any of them has one."""
-        table = self.samples[self.samples["id"].isin(ids)][["id", *ANNOTATIONS]]
-        return table.dropna(axis="columns", how="all")
+    @property
+    def other_contents(self) -> list[str]:
+        """The dataset's content values that are outside this part of it."""
+        return read_record(self.folder / LEFT_OUT)["contents"]
+
+    @property
+    def unreadable(self) -> dict[str, str]:
+        return read_record(self.folder / LEFT_OUT)["unreadable"]
 
     @cached_property
     def _extents(self) -> dict[str, tuple[int, int]]:
@@ -43,58 +51,40 @@ class Pack:
 
     @cached_property
     def _images(self) -> mmap.mmap:
-        with (self.folder / "images.bin").open("rb") as file:
+        with (self.folder / IMAGES).open("rb") as file:
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def source_variable(dataset: str) -> str:
-    return f"FLIPBENCH_DATA_{dataset.upper().replace('-', '_')}"
-
-
-def named_source(dataset: str) -> Path | None:
-    """Where this machine keeps the dataset, if it says so."""
-    variable = source_variable(dataset)
-    if not os.environ.get(variable):
-        return None
-    source = Path(os.environ[variable]).expanduser()
-    if not source.exists():
-        raise FlipbenchError(
-            f"{variable} names {source}, which does not exist; set it to your copy of {dataset}"
-        )
-    return source.resolve()
-
-
-def open_pack(dataset: str, reader: Reader) -> Pack:
-    source = named_source(dataset)
-    code = code_hash(type(reader).__module__, "harness.datasets.decoding")
-    key = digest(type(reader).__name__, COLUMNS + ANNOTATIONS, code, source and signature(source))
+def open_pack(
+    dataset: str, reader: Reader, source: Path | None, signature: str | None, part: Part
+) -> Pack:
+    code = code_hash(type(reader).__module__, "harness.datasets.table")
+    key = digest(type(reader).__name__, reader.model_dump(), code, signature, asdict(part))
 
     def fill(folder: Path) -> None:
         say(f"{dataset}: packing the images, once")
-        try:
-            write_pack(progress_bar(dataset, "image", reader.read(source)), folder)
-        except FlipbenchError as error:
-            raise FlipbenchError(f"{dataset} ({source_variable(dataset)}): {error}") from error
+        write_pack(reader.read(source), folder, part)
 
     return Pack(cache.folder("packs", key, fill))
 
 
-def write_pack(samples: Iterable[Sample], folder: Path) -> None:
-    rows, unreadable = [], []
-    with (folder / "images.bin").open("wb") as images:
-        for *description, encoded, generator, landmarks, source in samples:
-            if not is_readable(encoded):
-                unreadable.append(description[0])
-                continue
-            sha256 = hashlib.sha256(encoded).hexdigest()
-            extent = images.tell(), len(encoded)
-            rows.append((*description, sha256, *extent, generator, landmarks, source))
-            images.write(encoded)
-    if unreadable:
-        say(f"left out {len(unreadable)} unreadable: {', '.join(sorted(map(str, unreadable)))}")
-    table = pd.DataFrame(rows, columns=COLUMNS + ANNOTATIONS).sort_values("id", ignore_index=True)
-    if table.empty:
-        raise FlipbenchError("no image could be read; name a complete copy")
-    if (repeated := table["id"][table["id"].duplicated()]).size:
-        raise FlipbenchError(f"'{repeated.iloc[0]}' occurs twice; name a single copy")
-    table.to_parquet(folder / "samples.parquet")
+def write_pack(samples: Iterable[Sample], folder: Path, part: Part) -> None:
+    from harness.datasets.table import name_unreadable, sample_table
+
+    other_contents = set()
+
+    def wanted() -> Iterator[Sample]:
+        for sample in samples:
+            if part.contents is not None and sample.content not in part.contents:
+                other_contents.add(sample.content)
+            elif not (part.without_training and sample.pool == "train"):
+                yield sample
+
+    with (folder / IMAGES).open("wb") as images:
+        table, unreadable = sample_table(wanted(), images.write)
+    name_unreadable(unreadable)
+    if table.empty and not other_contents:
+        lacking = "outside its training part " * part.without_training
+        raise FlipbenchError(f"no image {lacking}could be read; name a complete copy")
+    table.to_parquet(folder / SAMPLES)
+    write_record(folder / LEFT_OUT, {"contents": sorted(other_contents), "unreadable": unreadable})

@@ -1,61 +1,135 @@
-"""The files of a folder or an archive. Archives are read in place and never unpacked."""
+"""The files of a folder or an archive, under names that are the same on every system."""
 
-import lzma
+import errno
+import hashlib
 import os
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from functools import partial
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 
+from harness.datasets import limits
+from harness.datasets.archives import open_archive
 from harness.errors import FlipbenchError
-from harness.files import digest
 
-ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, EOFError, lzma.LZMAError, zlib.error)
+# HEIC and JPEG XL cannot be read. They are listed so that they are named, and not passed over.
+IMAGE = re.compile(r"\.(jpe?g|jfif|png|webp|bmp|tiff?|gif|avif|p[bgp]m|hei[cf]|jxl)$", re.I)
+STRAY = re.compile(r"(^|/)(\.[^./]|__MACOSX(/|$)|@eaDir(/|$))")
 
 
-def read_files(source: Path, wanted: Callable[[str], object]) -> Iterator[tuple[str, bytes]]:
-    """Yields the wanted files, each named by its path inside `source`."""
+def portable_name(name: str) -> str:
+    """With forward slashes, and accents composed, which macOS stores apart from their letters."""
+    name = name.encode(errors="backslashreplace").decode().replace("\\", "/")
+    return unicodedata.normalize("NFC", posixpath.normpath(name))
+
+
+def read_file(path: str | Path) -> bytes:
+    with open(path, "rb") as file:  # noqa: PTH123
+        if (size := os.fstat(file.fileno()).st_size) > limits.FILE_BYTES:
+            raise OSError(errno.EFBIG, f"above the limit of {limits.FILE_BYTES >> 20} MiB")
+        return file.read(size)
+
+
+def walk(folder: Path | str, ancestors: tuple[str, ...] = ()) -> Iterator[str]:
+    """The files, in a fixed order. Follows links, unless they lead back up."""
+    if (real := os.path.realpath(folder)) in ancestors:
+        return
     try:
-        for name, read in _entries(source):
-            name = name.replace("\\", "/")
-            if wanted(name):
-                yield name, read()
-    except ARCHIVE_ERRORS as error:
-        raise FlipbenchError(
-            f"{source} is not a folder or a whole zip or tar archive; copy or download it again"
-        ) from error
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise FlipbenchError(f"cannot list {folder}: {error.strerror}") from error
+    for entry in entries:
+        if STRAY.match(entry.name):
+            continue
+        if entry.is_dir():
+            yield from walk(entry.path, (*ancestors, real))
+        elif entry.is_file() or entry.is_symlink():
+            yield entry.path
 
 
-def signature(source: Path) -> str:
-    """Changes whenever a file of `source` does, without reading any."""
-    paths = sorted(_walk(source)) if source.is_dir() else [str(source)]
-    stats = map(os.stat, paths)
-    return digest(
-        [
-            (path.removeprefix(str(source)), stat.st_size, stat.st_mtime_ns)
-            for path, stat in zip(paths, stats, strict=True)
-        ]
-    )
+def signature(paths: Iterable[str], source: Path) -> str:
+    """Changes whenever one of the files does, without reading any."""
+    hashed, prefix = hashlib.sha256(), str(source)
+    for path in paths:
+        with suppress(OSError):
+            stat = os.stat(path)  # noqa: PTH116
+            hashed.update(
+                repr((path.removeprefix(prefix), stat.st_size, stat.st_mtime_ns)).encode()
+            )
+    return hashed.hexdigest()
 
 
-def _walk(folder: Path) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (parent + os.sep + name for name in names)
+class Files:
+    def __init__(self, source: Path) -> None:
+        self.source = source
+        self._archive = None if source.is_dir() else open_archive(source)
+        prefix = f"{source}{os.sep}"
+        stored = (
+            self._archive.members
+            if self._archive
+            else (path.removeprefix(prefix) for path in walk(source))
+        )
+        self._stored = {
+            name if name != original else original: original
+            for original in stored
+            if not original.endswith("/") and not STRAY.search(name := portable_name(original))
+        }
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._stored
 
-def _entries(source: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
-    if source.is_dir():
-        for path in _walk(source):
-            yield path.removeprefix(f"{source}{os.sep}"), Path(path).read_bytes
-    elif zipfile.is_zipfile(source):
-        with zipfile.ZipFile(source) as zipped:
-            for name in zipped.namelist():
-                yield name, partial(zipped.read, name)
-    else:
-        with tarfile.open(source) as tar:
-            for member in tar:
-                if member.isfile() and (file := tar.extractfile(member)):
-                    yield member.name, file.read
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def ending(self, *suffixes: str) -> list[str]:
+        return sorted(name for name in self if name.lower().endswith(suffixes))
+
+    @cached_property
+    def images(self) -> list[str]:
+        return sorted(filter(IMAGE.search, self))
+
+    def read(self, name: str) -> bytes:
+        if name not in self:
+            raise FileNotFoundError(errno.ENOENT, "missing")
+        if self._archive:
+            return self._archive.read(self._stored[name])
+        return read_file(f"{self.source}{os.sep}{self._stored[name]}")
+
+    def loader(self, name: str) -> Callable[[], bytes]:
+        return partial(self.read, name)
+
+    def text(self, name: str) -> str:
+        try:
+            return self.read(name).decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise FlipbenchError(f"{name} is not UTF-8 text; save it as such") from error
+
+    def path(self, name: str) -> Path:
+        """For formats that are opened by a library."""
+        if self._archive:
+            raise FlipbenchError(f"{name} cannot be read inside {self.source}; unpack the archive")
+        return self.source / self._stored[name]
+
+    def roots(self, folder: str) -> list[str]:
+        """The starts of the names below any folder of this name, the shallowest first."""
+        return self._roots.get(folder, [])
+
+    def locate(self, path: str) -> str:
+        """The file whose whole path ends in `path`, wherever its first folder lies."""
+        folder, _, rest = path.partition("/")
+        return next((root + rest for root in self.roots(folder) if root + rest in self), path)
+
+    @cached_property
+    def _roots(self) -> dict[str, list[str]]:
+        folders, parents = set[str](), {name.rpartition("/")[0] for name in self}
+        while parents := parents - folders - {""}:
+            folders |= parents
+            parents = {folder.rpartition("/")[0] for folder in parents}
+        roots = defaultdict(list, {self.source.name: [""]})
+        for folder in sorted(folders, key=lambda folder: (folder.count("/"), folder)):
+            roots[folder.rpartition("/")[2]].append(f"{folder}/")
+        return roots

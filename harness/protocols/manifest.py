@@ -1,16 +1,21 @@
 """Stored splits: `splits/<protocol>.csv`, with its design and checksum in `<protocol>.json`."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from harness.config import Design
-from harness.datasets.pack import Pack, source_variable
+from harness.config import Design, Reversal, Transfer
 from harness.errors import FlipbenchError
 from harness.files import digest, read_record, write_record, write_text
-from harness.protocols.reversal import COLUMNS
+from harness.fingerprint import code_hash
+from harness.protocols import pools, transfer
+from harness.protocols.screening import Screening
+from harness.protocols.treatments import Equalisation
+
+TRAINING, TEST_POOL = "(training)", "(test pool)"
+"""Names of parts. The other parts of a transfer split are named after their datasets."""
 
 
 @dataclass(frozen=True)
@@ -20,46 +25,53 @@ class Split:
     rows: pd.DataFrame
     annotations: str | None = None
     """A hash of the training images' optional labels, which stay in the dataset."""
+    screenings: dict[str, Screening] = field(default_factory=dict)
+    """By part."""
 
     @cached_property
     def identity(self) -> str:
         """All of the split that a method can see."""
-        return digest(self.checksum, sorted(self.design.fake_side), self.annotations)
+        return self._identity(self.checksum, list(self.parts))
+
+    @cached_property
+    def training_identity(self) -> str:
+        """All of it that a trained model depends on."""
+        return self._identity(_checksum(self.parts[TRAINING]), [TRAINING])
 
     @cached_property
     def checksum(self) -> str:
         """Of the rows, not the file, so that row order and line endings do not matter."""
-        rows = self.rows.sort_values("id")
-        return digest([rows[column].tolist() for column in COLUMNS])
+        return _checksum(self.rows)
 
-    def labelled(self, pack: Pack) -> pd.DataFrame:
-        """The rows with their side (1 for the fake side), and the training images' annotations."""
-        rows = self.rows.assign(side=self.rows["content"].isin(self.design.fake_side).astype(int))
-        return rows.merge(_annotations(rows, pack), on="id", how="left")
+    @cached_property
+    def parts(self) -> dict[str, pd.DataFrame]:
+        """Training with validation, then each test set."""
+        is_test = self.rows["split"] == "test"
+        training, tested = {TRAINING: self.rows[~is_test]}, self.rows[is_test]
+        if isinstance(self.design, Reversal):
+            return training | {TEST_POOL: tested}
+        sets = {name: tested[tested["test_set"] == name] for name in self.design.test_sets}
+        return training | {name: rows for name, rows in sets.items() if len(rows)}
 
-    def check_against(self, pack: Pack) -> None:
-        matched = self.rows.merge(pack.samples, on=["id", "sha256"], how="left", indicator=True)
-        lacking = matched["id"][matched["_merge"] == "left_only"]
-        if lacking.size:
-            raise FlipbenchError(
-                f"{lacking.size} images of {self.protocol} are missing or changed in the data, "
-                f"such as '{lacking.iloc[0]}'; point {source_variable(self.design.dataset)} at a "
-                f"complete copy, or delete {manifest_path(self.protocol)} to draw a new split"
-            )
-        if annotations_hash(self.rows, pack) != self.annotations:
-            raise FlipbenchError(
-                f"the generators, landmarks or source frames of {self.protocol} have changed in "
-                f"the data; restore them, or delete {manifest_path(self.protocol)} to accept them"
-            )
+    @property
+    def fake_side(self) -> list[str]:
+        return self.design.fake_side if isinstance(self.design, Reversal) else []
+
+    def dataset_of(self, part: str) -> str:
+        return self.design.dataset if part in (TRAINING, TEST_POOL) else part
+
+    def equalisation(self, part: str) -> Equalisation:
+        return self.screenings.get(part, Screening()).equalisation
+
+    def _identity(self, checksum: str, parts: list[str]) -> str:
+        treated = {part: asdict(x) for part in parts if (x := self.equalisation(part))}
+        treatments = [treated, code_hash(Equalisation.__module__)] if treated else []
+        return digest(checksum, sorted(self.fake_side), self.annotations, *treatments)
 
 
-def annotations_hash(rows: pd.DataFrame, pack: Pack) -> str | None:
-    table = _annotations(rows, pack)
-    return digest(table.to_json(orient="records")) if len(table.columns) > 1 else None
-
-
-def _annotations(rows: pd.DataFrame, pack: Pack) -> pd.DataFrame:
-    return pack.annotations(rows["id"][rows["split"] == "train"])
+def _checksum(rows: pd.DataFrame) -> str:
+    rows = rows.sort_values("id")
+    return digest([rows[column].tolist() for column in rows.columns])
 
 
 def manifest_path(protocol: str) -> Path:
@@ -71,6 +83,7 @@ def write_split(split: Split) -> None:
     # Until the new rows are in place the split counts as undrawn, never as edited.
     path.unlink(missing_ok=True)
     record = {"design": split.design.model_dump(), "checksum": split.checksum}
+    record["audit"] = {part: asdict(found) for part, found in split.screenings.items()}
     if split.annotations:
         record["annotations"] = split.annotations
     write_record(path.with_suffix(".json"), record)
@@ -82,14 +95,20 @@ def read_split(protocol: str) -> Split | None:
     if not path.exists():
         return None
     record = read_record(path.with_suffix(".json"))
+    design = (Transfer if "tests" in record["design"] else Reversal)(**record["design"])
+    columns = transfer.COLUMNS if isinstance(design, Transfer) else pools.COLUMNS
     edited = FlipbenchError(
         f"{path} was changed after it was drawn; restore it from git, or delete it to draw it again"
     )
     try:
-        rows = pd.read_csv(path, dtype=str, keep_default_na=False)[COLUMNS].astype({"label": int})
+        rows = pd.read_csv(path, dtype=str, keep_default_na=False)[columns].astype({"label": int})
     except (KeyError, ValueError) as error:
         raise edited from error
-    split = Split(protocol, Design(**record["design"]), rows, record.get("annotations"))
+    screenings = {
+        part: Screening(**found | {"equalisation": Equalisation(**found["equalisation"])})
+        for part, found in record["audit"].items()
+    }
+    split = Split(protocol, design, rows, record.get("annotations"), screenings)
     if split.checksum != record["checksum"]:
         raise edited
     return split

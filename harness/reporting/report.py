@@ -1,13 +1,17 @@
 """Writing a profile's tables from its stored predictions."""
 
+import math
 from itertools import groupby
 from pathlib import Path
 
-from harness.config import Config
+from harness.config import Config, Reversal
 from harness.errors import FlipbenchError
 from harness.files import write_record, write_text
-from harness.reporting.results import leaderboard, load_results
-from harness.reporting.table1 import BLOCKS, COLUMNS, table1
+from harness.reporting.grid import in_table_order
+from harness.reporting.results import Result, leaderboard, load_results
+from harness.reporting.table import Table
+from harness.reporting.table1 import COLUMNS, reversal_tables
+from harness.reporting.transfer_tables import transfer_tables
 
 
 def report(config: Config, profile: str) -> tuple[str, list[Path]]:
@@ -18,11 +22,17 @@ def report(config: Config, profile: str) -> tuple[str, list[Path]]:
             f"profile '{profile}' has no predictions for its splits; "
             f"make them with `flipbench run --profile {profile}`"
         )
-    shown = [result for result in results if result.row.method.role in BLOCKS]
-    tables = [
-        table1(config, list(group))
-        for _, group in groupby(shown, lambda result: result.row.split.protocol)
-    ]
+    tables: list[Table] = []
+    headlines: dict[str, dict] = {}
+    for protocol, group in groupby(results, lambda result: result.row.split.protocol):
+        if not (shown := in_table_order(list(group))):
+            continue
+        design = shown[0].row.split.design
+        if isinstance(design, Reversal):
+            tables += reversal_tables(config, shown, design)
+        else:
+            tables += transfer_tables(config, shown, design)
+        headlines[protocol] = {x.row.method.name: _headline(x) for x in shown if x.complete}
     folder = Path("reports", profile)
     texts = {
         folder / "table1.md": "\n".join(table.markdown() for table in tables),
@@ -34,12 +44,13 @@ def report(config: Config, profile: str) -> tuple[str, list[Path]]:
     for path, text in texts.items():
         write_text(path, text)
 
-    headlines: dict[str, dict] = {}
-    for result in shown:
-        if result.complete:
-            headlines.setdefault(result.row.split.protocol, {})[result.row.method.name] = {
-                f"{test}_{metric}": round(result.summary(test, metric)["mean"], 6)
-                for test, metric in COLUMNS.values()
-            }
     write_record(folder / "metrics.json", {"table1": headlines})
     return "\n".join(table.text() for table in tables), [*texts, folder / "metrics.json"]
+
+
+def _headline(result: Result) -> dict[str, float]:
+    columns = list(COLUMNS.values())
+    if not isinstance(result.row.split.design, Reversal):
+        columns = [key for key in result.by_seed.columns.to_numpy() if key[1].endswith("auroc")]
+    means = {f"{test}_{metric}": result.summary(test, metric)["mean"] for test, metric in columns}
+    return {name: round(mean, 6) for name, mean in means.items() if not math.isnan(mean)}

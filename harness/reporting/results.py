@@ -12,7 +12,7 @@ from harness.errors import FlipbenchError
 from harness.protocols.manifest import read_split
 from harness.registry import registry
 from harness.reporting.metrics import metrics
-from harness.running.cells import Row
+from harness.running.cells import Row, row_of
 from harness.scoring.threshold import called_fake
 
 LEADERBOARD_COLUMNS = [
@@ -56,8 +56,7 @@ def load_results(config: Config, profile_name: str) -> list[Result]:
         if (split := read_split(name)) is None:
             continue
         for method in registry(config):
-            seeds = tuple(method.seeds_in(profile, protocol))
-            row = Row(profile_name, split, method, method.settings(config, profile_name), seeds)
+            row = row_of(config, profile_name, split, method)
             expected = protocol.runs and method.runs_on(protocol)
             if expected or row.not_applicable or row.predictions.path.exists():
                 results.append(_result(row, split_is_current=split.design == protocol.design))
@@ -96,7 +95,7 @@ def _result(row: Row, split_is_current: bool) -> Result:
     pools = (table["score"][table["split"] == "test"].to_numpy() for table in scored.values())
     return Result(
         row,
-        pd.DataFrame([metrics(table, row.split.design.fake_side) for table in scored.values()]),
+        pd.DataFrame([metrics(table, row.split.design) for table in scored.values()]),
         provenance=records[min(scored)],
         stale=shown != row.fingerprint or not split_is_current,
         collapsed_seeds=sum(len(set(called_fake(scores))) == 1 for scores in pools),
@@ -105,8 +104,9 @@ def _result(row: Row, split_is_current: bool) -> Result:
 
 def _joined(row: Row, predictions: pd.DataFrame) -> pd.DataFrame:
     held_out = row.split.rows[row.split.rows["split"] != "train"]
-    joined = held_out.merge(predictions[["id", "score"]], on="id", how="left")
-    if len(joined) != len(held_out) or joined["score"].isna().any():
+    scores = predictions.filter(regex=r"^(id|score(\+.*)?)$").dropna(axis="columns", how="all")
+    joined = held_out.merge(scores, on="id", how="left")
+    if len(joined) != len(held_out) or "score" not in joined or joined["score"].isna().any():
         raise FlipbenchError(
             f"{row.predictions.path} does not score each image of the split once; "
             "restore it from git, or delete it to compute it again"

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tabulate import tabulate
 
@@ -31,16 +31,19 @@ class Table:
     rows: list[list[str]]
     """A row of one cell is the heading of a block."""
     notes: list[str]
+    caveats: list[str] = field(default_factory=list)
+    """Notes without which the figures mislead. The terminal shows them too."""
 
     def text(self) -> str:
         caption = textwrap.fill(self.caption, TERMINAL_WIDTH)
         rows = [row if len(row) > 1 else [f"{row[0]}:"] for row in self.rows]
-        return f"{caption}\n\n{self._grid(self.header, rows, 'simple')}\n"
+        caveats = "".join(f"\n{textwrap.fill(note, TERMINAL_WIDTH)}\n" for note in self.caveats)
+        return f"{caption}\n\n{self._grid(self.header, rows, 'simple')}\n{caveats}"
 
     def markdown(self) -> str:
         header, *rows = ([_markdown(cell) for cell in row] for row in [self.header, *self.rows])
         rows = [row if len(row) > 1 else [f"**{row[0]}**"] for row in rows]
-        notes = "".join(f"- {_markdown(note)}\n" for note in self.notes)
+        notes = "".join(f"- {_markdown(note)}\n" for note in self.caveats + self.notes)
         return f"{_markdown(self.caption)}\n\n{self._grid(header, rows, 'pipe')}\n\n{notes}"
 
     def latex(self) -> str:
@@ -58,7 +61,7 @@ class Table:
             r"\bottomrule",
             r"\end{tabular}",
             r"\par\smallskip\raggedright\scriptsize",
-            *(rf"{_latex(note)}\par" for note in self.notes),
+            *(rf"{_latex(note)}\par" for note in self.caveats + self.notes),
             r"\end{table*}",
         ]
         return "\n".join(lines) + "\n"

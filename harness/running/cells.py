@@ -8,11 +8,12 @@ from pydantic import JsonValue
 
 from harness import cache
 from harness.backbones.weights import FILE, LOCAL, weights_identity
-from harness.config import Overrides
+from harness.config import Config, Overrides, Protocol
 from harness.errors import FlipbenchError
 from harness.files import digest
 from harness.fingerprint import code_hash
 from harness.protocols.manifest import Split
+from harness.protocols.treatments import Degradation
 from harness.registry import Registered, module_of
 from harness.scoring.predictions import PredictionFile
 
@@ -29,6 +30,7 @@ class Row:
     method: Registered
     settings: Overrides
     seeds: tuple[int, ...]
+    degradations: tuple[Degradation, ...] = ()
 
     @cached_property
     def code(self) -> str:
@@ -37,9 +39,17 @@ class Row:
     @cached_property
     def fingerprint(self) -> str:
         """All that can change the numbers, apart from the seed. The code holds the defaults."""
-        return digest(
-            self.split.identity, self.method.class_path, portable(self.settings), self.code
-        )
+        degraded = [[str(x), code_hash(type(x).__module__)] for x in self.degradations]
+        return digest(self.split.identity, *self._method, *degraded)
+
+    @cached_property
+    def training_fingerprint(self) -> str:
+        """Leaves out the tests, so that a new test set or degradation retrains nothing."""
+        return digest(self.split.training_identity, *self._method)
+
+    @cached_property
+    def _method(self) -> tuple[object, ...]:
+        return self.method.class_path, portable(self.settings), self.code
 
     @property
     def predictions(self) -> PredictionFile:
@@ -68,10 +78,23 @@ class Cell:
 
     @property
     def folder(self) -> Path:
-        return cache.location("cells", self.key)
+        return cache.location("cells", digest(self.row.training_fingerprint, self.seed))
 
     def __str__(self) -> str:
         return f"{self.row.split.protocol} {self.row.method.name} seed {self.seed}"
+
+
+def row_of(config: Config, profile: str, split: Split, method: Registered) -> Row:
+    """With all of its seeds."""
+    protocol = config.profile(profile).protocols[split.protocol]
+    seeds = tuple(method.seeds_in(config.profile(profile), protocol))
+    settings = method.settings(config, profile)
+    return Row(profile, split, method, settings, seeds, degradations_of(protocol))
+
+
+def degradations_of(protocol: Protocol) -> tuple[Degradation, ...]:
+    listed = (Degradation(kind, x) for kind, amounts in protocol.degradations for x in amounts)
+    return tuple(dict.fromkeys(listed))
 
 
 def is_local(value: object) -> bool:

@@ -23,7 +23,7 @@ def pilot(rows: list[Row], data: Data, trial: Overrides) -> None:
     for row in rows:
         worker.checked(row)
     for cell in (Cell(row, seed) for row in rows for seed in row.seeds):
-        record = worker.compute(cell, data.pack_for(cell.row.split), predict=False)
+        record = worker.compute(cell, data.present(cell.row.split), predict=False)
         if "history" not in record:
             raise FlipbenchError(f"'{cell.row.method.name}' does not train, so it has no trials")
         say(f"{cell} {json.dumps(trial)}: {summary(record)}")

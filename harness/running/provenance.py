@@ -28,12 +28,14 @@ LIBRARIES = (
 )
 
 
+def identity(cell: Cell) -> dict[str, str]:
+    """Cells that differ only in their tests share a model, and all of its record but this."""
+    return {"key": cell.key, "fingerprint": cell.row.fingerprint, "split": cell.row.split.checksum}
+
+
 def provenance(cell: Cell, settings: Strict, device: Device) -> dict[str, Any]:
     row = cell.row
-    return {
-        "key": cell.key,
-        "fingerprint": row.fingerprint,
-        "split": row.split.checksum,
+    return identity(cell) | {
         "code": row.code,
         "class": row.method.class_path,
         "settings": portable(settings.model_dump(mode="json")),

@@ -8,21 +8,20 @@ from harness.running.cells import Cell, Row
 from harness.running.data import Data
 
 
-def pending(rows: list[Row], data: Data) -> list[Cell]:
-    """The missing cells, once their settings and their images are known to be sound."""
+def pending(rows: list[Row]) -> list[Cell]:
+    """The missing cells, once their settings are known to be sound."""
     cells = []
     for row in rows:
         if missing := row.missing():
             from harness.running import worker  # Imports torch, which a finished run does without.
 
             worker.checked(row)
-            data.pack_for(row.split)
             cells += missing
     return cells
 
 
 def run(rows: list[Row], data: Data) -> None:
-    cells = pending(rows, data)
+    cells = pending(rows)
     for number, cell in enumerate(cells, 1):
         from harness.running import worker
 
@@ -30,7 +29,7 @@ def run(rows: list[Row], data: Data) -> None:
         if row.not_applicable:
             continue
         try:
-            record = worker.compute(cell, data.pack_for(row.split))
+            record = worker.compute(cell, data.present(row.split, row.degradations))
         except NotApplicable as reason:
             row.predictions.store_refusal(row.fingerprint, str(reason))
             say(f"{position}: not applicable, because {reason}")

@@ -1,11 +1,13 @@
 """Which rows a command covers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from harness.config import Config
-from harness.errors import FlipbenchError
-from harness.registry import registry, resolve
-from harness.running.cells import Row
+from harness.errors import FlipbenchError, MissingData
+from harness.progress import say
+from harness.registry import Registered, registry, resolve
+from harness.running.cells import Row, row_of
 from harness.running.data import Data
 
 
@@ -17,16 +19,11 @@ def select(
     methods: Sequence[str] = (),
     seeds: Sequence[int] = (),
 ) -> list[Row]:
-    """By default, the roles that each protocol `runs`. What is named runs in any case."""
+    """By default, what each protocol `runs`, where its data is here. What is named must run."""
     profile = config.profile(profile_name)
     named = [resolve(config, name) for name in dict.fromkeys(methods)]
-    for name in protocols:
-        if name not in profile.protocols:
-            raise FlipbenchError(
-                f"profile '{profile_name}' has no protocol '{name}'; "
-                f"choose from {', '.join(profile.protocols)}, or pass another --profile"
-            )
-    rows = []
+    require_protocols(config, profile_name, protocols)
+    rows, left_out = [], []
     for name, protocol in profile.protocols.items():
         if not (name in protocols if protocols else protocol.runs):
             continue
@@ -38,11 +35,40 @@ def select(
                 f"profile '{profile_name}' gives this selection the seeds 0 to {limit - 1}; "
                 "choose among them, or raise `seeds` or `ablation_seeds`"
             )
-        split = data.split(name, protocol.design)
-        for method in chosen:
-            own = [
-                seed for seed in method.seeds_in(profile, protocol) if not seeds or seed in seeds
-            ]
-            settings = method.settings(config, profile_name)
-            rows.append(Row(profile_name, split, method, settings, tuple(own)))
+        try:
+            rows += _rows(config, data, profile_name, name, chosen, seeds)
+        except MissingData as missing:
+            left_out.append(f"{name} cannot run, because {missing}")
+    failed = left_out and (protocols or not rows)
+    for reason in left_out[: -1 if failed else None]:
+        say(reason)
+    if failed:
+        raise FlipbenchError(left_out[-1])
+    return rows
+
+
+def require_protocols(config: Config, profile: str, protocols: Sequence[str]) -> None:
+    known = config.profile(profile).protocols
+    for name in protocols:
+        if name not in known:
+            raise FlipbenchError(
+                f"profile '{profile}' has no protocol '{name}'; "
+                f"choose from {', '.join(known)}, or pass another --profile"
+            )
+
+
+def _rows(
+    config: Config,
+    data: Data,
+    profile: str,
+    protocol: str,
+    methods: list[Registered],
+    seeds: Sequence[int],
+) -> list[Row]:
+    split = data.split(protocol, config.profile(profile).protocols[protocol].design)
+    rows = [row_of(config, profile, split, method) for method in methods]
+    if seeds:
+        rows = [replace(row, seeds=tuple(x for x in row.seeds if x in seeds)) for row in rows]
+    if any(row.missing() for row in rows):
+        data.present(split)  # A stored split needs its data only now.
     return rows

@@ -3,6 +3,8 @@
 Predictions are not the outputs of a stage, because DVC deletes outputs before it runs one.
 """
 
+from contextlib import redirect_stderr
+from io import StringIO
 from pathlib import Path
 
 from harness.config import Config
@@ -18,7 +20,7 @@ def plan(config: Config, profile: str) -> None:
     """Draws the splits, checks all that is about to train, and writes the key files."""
     data = Data(config)
     rows = select(config, data, profile)
-    for cell in pending(rows, data):
+    for cell in pending(rows):
         # Without its receipt a stage runs again, even if its predictions were merely deleted.
         _file(profile, "receipts", cell.row.method.name).unlink(missing_ok=True)
     for method in config.methods:
@@ -32,7 +34,8 @@ def plan(config: Config, profile: str) -> None:
 
 def train(config: Config, profile: str, method: str) -> None:
     data = Data(config)
-    rows = _of(method, select(config, data, profile))
+    with redirect_stderr(StringIO()):  # The plan has said what is missing.
+        rows = _of(method, select(config, data, profile))
     run(rows, data)
     paths = [
         row.predictions.refusal_path if row.not_applicable else row.predictions.path for row in rows

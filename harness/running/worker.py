@@ -1,25 +1,26 @@
 """Computing one cell in its work folder. The only part of a run that needs torch."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from harness import cache
 from harness.config import Overrides
-from harness.datasets.pack import Pack
 from harness.device import pick_device
 from harness.errors import FlipbenchError, NotApplicable
 from harness.files import replacing
 from harness.method import Method
+from harness.protocols.presentation import Presentation
 from harness.registry import Registered, import_class
 from harness.running.cells import Cell, Row, require_local_files
-from harness.running.provenance import provenance, training_provenance
+from harness.running.provenance import identity, provenance, training_provenance
 from harness.scoring.source import Source
 from harness.training import checkpoint
 from harness.training.experiment import Experiment
 from harness.validation import validated
 
-MODEL, STATE, SCORES = "model.safetensors", "state.safetensors", "scores.parquet"
+MODEL, STATE = "model.safetensors", "state.safetensors"
 
 
 def checked(row: Row) -> tuple[Any, Any]:
@@ -46,29 +47,28 @@ def _require_honest_role(method: Registered, trains: bool) -> None:
         raise FlipbenchError(f"'{method.name}' does not train here; give it `fidelity: external`")
 
 
-def compute(cell: Cell, pack: Pack, predict: bool = True) -> dict[str, Any]:
+def compute(cell: Cell, shown: Presentation, predict: bool = True) -> dict[str, Any]:
     """Trains and scores, as far as that is not done, and returns the cell's provenance."""
-    model, scores = cell.folder / MODEL, cell.folder / SCORES
+    model, scores = cell.folder / MODEL, _scores_path(cell)
     with cache.lock(cell.folder):
         if not model.exists() or (predict and not scores.exists()):
             try:
                 kind, _ = checked(cell.row)
-                (_from_source if issubclass(kind, Source) else _from_method)(cell, pack, predict)
+                (_from_source if issubclass(kind, Source) else _from_method)(cell, shown, predict)
             except NotApplicable:
                 raise
             except FlipbenchError as error:
                 raise FlipbenchError(f"{cell}: {error}") from error
-        return checkpoint.load_record(model)
+        return checkpoint.load_record(model) | identity(cell)
 
 
 def read_scores(cell: Cell) -> pd.DataFrame:
-    return pd.read_parquet(cell.folder / SCORES)
+    return pd.read_parquet(_scores_path(cell))
 
 
-def _from_method(cell: Cell, pack: Pack, predict: bool) -> None:
+def _from_method(cell: Cell, shown: Presentation, predict: bool) -> None:
     model, state = cell.folder / MODEL, cell.folder / STATE
-    rows = cell.row.split.labelled(pack)
-    experiment = Experiment(*checked(cell.row), cell.seed, rows, pack.read, pick_device())
+    experiment = Experiment(*checked(cell.row), cell.seed, shown.rows, shown.read, pick_device())
     trains = any(parameter.requires_grad for parameter in experiment.method.parameters())
     _require_honest_role(cell.row.method, trains)
     if model.exists():
@@ -81,17 +81,21 @@ def _from_method(cell: Cell, pack: Pack, predict: bool) -> None:
         checkpoint.save(model, record, model=checkpoint.trained_state(experiment.method))
         state.unlink(missing_ok=True)
     if predict:
-        _write_scores(cell, experiment.predict(str(cell)))
+        _write_scores(cell, shown.scores_by_id(experiment.predict(str(cell))))
 
 
-def _from_source(cell: Cell, pack: Pack, predict: bool) -> None:
+def _from_source(cell: Cell, shown: Presentation, predict: bool) -> None:
     kind, settings = checked(cell.row)
     if predict:
-        rows = cell.row.split.labelled(pack)
-        _write_scores(cell, kind(settings).predict(rows, pack.read, cell.seed))
+        scores = kind(settings).predict(shown.rows, shown.read, cell.seed)
+        _write_scores(cell, shown.scores_by_id(scores))
     checkpoint.save(cell.folder / MODEL, provenance(cell, settings, pick_device()))
 
 
 def _write_scores(cell: Cell, scores: pd.DataFrame) -> None:
-    with replacing(cell.folder / SCORES) as temporary:
+    with replacing(_scores_path(cell)) as temporary:
         scores.to_parquet(temporary)
+
+
+def _scores_path(cell: Cell) -> Path:
+    return cell.folder / f"scores-{cell.key[:24]}.parquet"

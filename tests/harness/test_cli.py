@@ -83,7 +83,7 @@ def test_missing_or_broken_params(refusal):
 def test_listing_reporting_and_a_finished_run_do_without_torch(workspace):
     flipbench("run --method unifd")
     Path("stand_in.py").write_text(
-        "from harness.datasets.reader import Reader\nclass Toy(Reader): read = None"
+        "from harness.datasets.reader import Reader\nclass Toy(Reader):\n def read(*_): 1 / 0"
     )
     edit_params("datasets.toy.reader", "stand_in.Toy")
     script = """

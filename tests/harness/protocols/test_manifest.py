@@ -3,17 +3,17 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from harness.config import Design
+from harness.config import Reversal
 from harness.errors import FlipbenchError
 from harness.protocols.manifest import Split, read_split, write_split
-from harness.protocols.reversal import COLUMNS
+from harness.protocols.pools import COLUMNS
 
 CSV = Path("splits/x.csv")
 
 
 @pytest.fixture
 def split():
-    design = Design(
+    design = Reversal(
         dataset="d", fake_side=["01"], real_side=["NA"], strength=1, train=2, val=2, test=4
     )
     rows = [('a, "é" \\ b', "train", 1, "01", "007", "1e5"), ("b", "test", 0, "NA", "", "00")]

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.config import Design
+from harness.config import Reversal
 from harness.errors import FlipbenchError
-from harness.protocols.reversal import draw, without_duplicates
+from harness.protocols.pools import without_duplicates
+from harness.protocols.reversal import draw
 
 CONTENTS = ["a", "b", "c", "NA", "é"]
 
@@ -27,7 +28,7 @@ def dataset(frames=1, pools=False, mixed_units=False, each=240):
 
 def design(**changes):
     values = {"fake_side": ["a"], "real_side": ["b"], "strength": 0.9, "train": 40, "val": 20}
-    return Design(**values | {"dataset": "made-up", "test": 16} | changes)
+    return Reversal(**values | {"dataset": "made-up", "test": 16} | changes)
 
 
 @st.composite

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness.config import load_config
+from harness.config import Reversal, Transfer, load_config
 from harness.reporting.metrics import metrics
 from harness.reporting.table import Table
 from harness.running.data import Data
@@ -23,7 +23,9 @@ def test_metrics_by_hand():
     rows = [("test", *cell, score) for cell, scores in cells.items() for score in scores]
     rows += [("val", "dog", 1, 0.1), ("val", "cat", 0, 0.2)]
     scored = pd.DataFrame(rows, columns=["split", "content", "label", "score"])
-    found = metrics(scored, ["dog"])
+    sides = {"fake_side": ["dog"], "real_side": ["cat"], "strength": 1}
+    design = Reversal(dataset="pets", train=2, val=2, test=16, **sides)
+    found = metrics(scored, design)
     assert found["aligned", "accuracy"] == 7 / 8
     assert found["reversed", "accuracy"] == 3 / 8
     assert found["reversed", "f1"] == pytest.approx(2 / 7)
@@ -31,7 +33,26 @@ def test_metrics_by_hand():
     assert found["balanced", "accuracy"] == 10 / 16
     assert found["balanced", "worst_cell_accuracy"] == 1 / 4
     assert (found["val", "accuracy"], found["val", "auroc"]) == (0.5, 0)
-    assert metrics(scored.sample(frac=1, random_state=0), ["dog"]) == found
+    assert metrics(scored.sample(frac=1, random_state=0), design) == found
+
+
+def test_video_and_frame_auroc_by_hand():
+    videos = {("real/1", 0): [0.1, 0.8], ("real/2", 0): [0.3], ("fake/1", 1): [0.2, 0.6, 0.4]}
+    rows = [("test", "faces", *video, x) for video, scores in videos.items() for x in scores]
+    rows += [("test", "photos", "", 0, score) for score in (0.1, 0.2, 0.3, 0.9)]
+    rows += [("val", "", "", 1, 0.9), ("val", "", "", 0, 0.2)]
+    scored = pd.DataFrame(rows, columns=["split", "test_set", "video", "label", "score"])
+    scored["id"] = scored.index.astype(str)
+    design = Transfer(dataset="faces", tests={"All": ["faces", "photos"]})
+    found = metrics(scored, design)
+    assert found["faces", "frame_auroc"] == pytest.approx(5 / 9)
+    assert found["faces", "video_auroc"] == 1 / 2
+    assert found["photos", "false_alarm_rate"] == 1 / 4
+    assert np.isnan(found["photos", "auroc"])
+    assert ("photos", "video_auroc") not in found
+    assert pd.Series(metrics(scored.sample(frac=1, random_state=0), design)).equals(
+        pd.Series(found)
+    )
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ class Demo(Reader):
     generated = True
 
     def read(self, source: Path | None) -> Iterator[Sample]:
-        from harness.datasets.demo_autoencoder import train_forger
+        from harness.datasets.readers.demo_autoencoder import train_forger
 
         forge = train_forger([_load(*photo) for photo in AUTOENCODER_PHOTOS], CROP)
         for content, location in PHOTOS.items():

@@ -1,3 +1,4 @@
+import re
 import shutil
 import threading
 from functools import partial
@@ -9,12 +10,12 @@ import pytest
 
 from harness.config import load_config
 from harness.conformance.task import picture
-from harness.datasets import cifake
-from harness.datasets.pack import open_pack
+from harness.datasets.readers import cifake
 from harness.errors import FlipbenchError
 from harness.protocols.manifest import read_split
-from harness.protocols.reversal import draw, without_duplicates
-from tests.toy import REPOSITORY, edit_params, flipbench
+from harness.protocols.pools import without_duplicates
+from harness.protocols.reversal import draw
+from tests.toy import REPOSITORY, edit_params, flipbench, pack_of
 
 VARIABLE = "FLIPBENCH_DATA_CIFAKE"
 
@@ -32,13 +33,8 @@ def tree():
     return root
 
 
-@pytest.fixture
-def samples_of(monkeypatch):
-    def samples_of(source):
-        monkeypatch.setenv(VARIABLE, str(source))
-        return open_pack("cifake", cifake.Cifake()).samples.drop(columns="offset")
-
-    return samples_of
+def samples_of(source=None):
+    return pack_of("cifake", "cifake.Cifake", source).samples.drop(columns="offset")
 
 
 @pytest.fixture
@@ -52,7 +48,7 @@ def publisher(monkeypatch, tmp_path):
         server.shutdown()
 
 
-def test_ids_labels_and_classes(tree, samples_of):
+def test_ids_labels_and_classes(tree):
     samples = samples_of(tree).set_index("id")[["label", "content", "pool"]]
     assert len(samples) == 72
     assert samples.loc["train/REAL/0.jpg"].tolist() == [0, "airplane", "train"]
@@ -61,34 +57,34 @@ def test_ids_labels_and_classes(tree, samples_of):
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar", "xztar"])
-def test_archives_and_parent_folders_read_alike(tree, samples_of, kind):
+def test_archives_and_parent_folders_read_alike(tree, kind):
     expected = samples_of(tree)
     assert samples_of(shutil.make_archive("copy", kind, tree.parent)).equals(expected)
     assert samples_of(tree.parent).equals(expected)
 
 
-def test_downloads_once_when_no_copy_is_named(tree, samples_of, publisher):
+def test_downloads_once_when_no_copy_is_named(tree, publisher):
     archive = Path(shutil.make_archive("copy", "gztar", tree.parent))
-    downloaded = open_pack("cifake", cifake.Cifake()).samples.drop(columns="offset")
+    downloaded = samples_of()
     archive.unlink()
     assert cifake.download().is_file()
     assert downloaded.equals(samples_of(tree))
 
 
 def test_a_failed_download_names_the_variable(publisher):
-    with pytest.raises(FlipbenchError, match=f"{VARIABLE}.*did not download"):
-        open_pack("cifake", cifake.Cifake())
+    with pytest.raises(FlipbenchError, match=f"did not download.*{VARIABLE}"):
+        samples_of()
 
 
-def test_unreadable_files_are_named_and_left_out(tree, samples_of, capsys):
+def test_unreadable_files_are_named_and_left_out(tree, capsys):
     (tree / "test/REAL/0.jpg").write_bytes(b"")
     half = tree / "test/FAKE/1.jpg"
     half.write_bytes(half.read_bytes()[:-100])
     assert len(samples_of(tree)) == 70
-    assert "2 unreadable: test/FAKE/1.jpg, test/REAL/0.jpg" in capsys.readouterr().err
+    assert re.search(r"2 unreadable: test/FAKE/1.jpg .+, test/REAL/0.jpg", capsys.readouterr().err)
 
 
-def test_bad_sources_are_refused(tree, samples_of):
+def test_bad_sources_are_refused(tree):
     archive = Path(shutil.make_archive("copy", "xztar", tree))
     archive.write_bytes(archive.read_bytes()[:-2000])
     shutil.copytree(tree, tree.with_name("again"))
@@ -105,7 +101,7 @@ def test_bad_sources_are_refused(tree, samples_of):
 def test_moved_data_retrains_nothing_and_changed_data_is_refused(
     workspace, tree, monkeypatch, capsys, refusal
 ):
-    edit_params("datasets.toy.reader", "harness.datasets.cifake.Cifake")
+    edit_params("datasets.toy.reader", "harness.datasets.readers.cifake.Cifake")
     sizes = {"train": 8, "val": 4, "test": 8, "strength": 0.5}
     sides = {"dataset": "toy", "fake_side": ["cat"], "real_side": ["truck"]}
     edit_params("profiles.demo.protocols.toy", sizes | sides)
@@ -124,7 +120,7 @@ def test_moved_data_retrains_nothing_and_changed_data_is_refused(
 
 
 @pytest.mark.real_data
-def test_real_cifake_gives_the_committed_splits(cifake_source, samples_of, monkeypatch):
+def test_real_cifake_gives_the_committed_splits(cifake_source, monkeypatch):
     samples = samples_of(cifake_source)
     assert set(samples.groupby(["content", "label"]).size()) == {6000}
     assert len(samples) - len(without_duplicates(samples)) == 1336

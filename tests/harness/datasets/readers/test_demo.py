@@ -1,8 +1,6 @@
 from harness.config import load_config
-from harness.datasets.demo import Demo
-from harness.datasets.pack import open_pack
 from harness.protocols.reversal import draw
-from tests.toy import REPOSITORY
+from tests.toy import REPOSITORY, pack_of
 
 
 def test_membership_does_not_depend_on_the_fake_pixels(monkeypatch, tmp_path):
@@ -11,8 +9,8 @@ def test_membership_does_not_depend_on_the_fake_pixels(monkeypatch, tmp_path):
     splits = []
     for steps in (4, 20):
         monkeypatch.setenv("FLIPBENCH_CACHE", str(tmp_path / str(steps)))
-        monkeypatch.setattr("harness.datasets.demo_autoencoder.STEPS", steps)
-        splits.append(draw(open_pack("demo", Demo()).samples, design))
+        monkeypatch.setattr("harness.datasets.readers.demo_autoencoder.STEPS", steps)
+        splits.append(draw(pack_of("demo", "demo.Demo").samples, design))
     first, second = splits
     assert first.drop(columns="sha256").equals(second.drop(columns="sha256"))
     assert ((first["sha256"] != second["sha256"]) == first["label"]).all()

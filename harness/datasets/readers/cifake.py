@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness import cache
-from harness.datasets.reader import FAKE, REAL, Reader, Sample
-from harness.datasets.sources import read_files
-from harness.errors import FlipbenchError
+from harness.datasets.reader import FAKE, POOL_WORDS, REAL, Sample, TreeReader
+from harness.datasets.sources import Files
+from harness.errors import FlipbenchError, MissingData
 
 COMMIT = "e112a942abaecd02b6b1f6f646c807d56be8fb62"
 URL = (
@@ -23,26 +23,33 @@ IMAGE = re.compile(
 )
 
 
-class Cifake(Reader):
+class Cifake(TreeReader):
+    @property
+    def needs_copy(self) -> bool:
+        return False
+
+    @classmethod
+    def recognises(cls, files: Files) -> bool:
+        names = files.images
+        return all(map(IMAGE.search, names)) and any(name.endswith(").jpg") for name in names)
+
     def read(self, source: Path | None) -> Iterator[Sample]:
-        source = source or download()
-        found = False
-        for name, encoded in read_files(source, IMAGE.search):
-            match = IMAGE.search(name)
-            assert match
-            found = True
+        return super().read(source or download())
+
+    def samples(self, files: Files) -> Iterator[Sample]:
+        if not any(map(IMAGE.search, files)):
+            raise FlipbenchError(
+                f"{files.source} holds no file like train/FAKE/0.jpg; "
+                "name the folder or archive that has train/ and test/"
+            )
+        for match in filter(None, map(IMAGE.search, files)):
             yield Sample(
                 id=match["id"],
                 label=FAKE if match["label"] == "FAKE" else REAL,
                 content=CLASSES[int(match["number"] or 1) - 1],
                 unit=match["id"],
-                pool="train" if match["pool"] == "train" else "test",
-                encoded=encoded,
-            )
-        if not found:
-            raise FlipbenchError(
-                f"{source} holds no file like train/FAKE/0.jpg; "
-                "name the folder or archive that has train/ and test/"
+                pool=POOL_WORDS[match["pool"]],
+                encoded=files.loader(match.string),
             )
 
 
@@ -56,7 +63,6 @@ def download() -> Path:
             pooch.retrieve(URL, None, f"cifake-{COMMIT}.tar.gz", cache.root() / "downloads")
         )
     except OSError as error:
-        raise FlipbenchError(
-            f"no local copy is named, and {URL} did not download ({type(error).__name__}); "
-            "set the variable to a folder or archive of CIFAKE"
+        raise MissingData(
+            f"no local copy is named, and {URL} did not download ({type(error).__name__})"
         ) from error
