@@ -199,6 +199,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except FlipbenchError as error:
         print(f"flipbench: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # As with `| head`. Python would flush the stream again at exit.
+        sys.stdout = None
+        return 141
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        print(f"flipbench: cannot use {error.filename}: {error.strerror}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("flipbench: interrupted; the same command resumes", file=sys.stderr)
         return 130

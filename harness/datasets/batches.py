@@ -16,21 +16,24 @@ BATCHES_WORTH_A_POOL = 4
 def map_images(
     work: Callable[[bytes], Result], images: Iterable[tuple[Item, bytes]]
 ) -> Iterator[tuple[Item, bytes, Result]]:
-    from joblib import Parallel, delayed
-
     batches = _batches(images)
     first = list(islice(batches, BATCHES_WORTH_A_POOL))
-    jobs = -1 if len(first) == BATCHES_WORTH_A_POOL else 1
-    waiting: deque[list[tuple[Item, bytes]]] = deque()
+    if len(first) < BATCHES_WORTH_A_POOL:
+        yield from ((item, encoded, work(encoded)) for item, encoded in chain(*first))
+        return
+    # Unlike multiprocessing, loky neither forks a process with threads nor runs `__main__` again.
+    from loky import cpu_count, get_reusable_executor
 
-    def tasks() -> Iterator[object]:
-        for batch in chain(first, batches):
-            waiting.append(batch)
-            yield delayed(_each)(work, [encoded for _, encoded in batch])
-
-    for results in Parallel(jobs, return_as="generator", batch_size=1)(tasks()):
-        for (item, encoded), result in zip(waiting.popleft(), results, strict=True):
-            yield item, encoded, result
+    pool = get_reusable_executor(workers := cpu_count())
+    submitted = (
+        (batch, pool.submit(_each, work, [encoded for _, encoded in batch]))
+        for batch in chain(first, batches)
+    )
+    waiting = deque(islice(submitted, 2 * workers))
+    while waiting:
+        batch, future = waiting.popleft()
+        waiting.extend(islice(submitted, 1))
+        yield from ((*image, result) for image, result in zip(batch, future.result(), strict=True))
 
 
 def _each(work: Callable[[bytes], Result], batch: list[bytes]) -> list[Result]:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from harness.backbones.weights import FILE, HUB, LOCAL, hub_address
-from harness.protocols.manifest import TRAINING, Split
+from harness.protocols.manifest import TEST_POOL, TRAINING, Split
 from harness.reporting.results import Result
+
+PART_NAMES = {TRAINING: "Training and validation", TEST_POOL: "Test pool"}
 
 
 def audit_notes(split: Split, parts: list[str]) -> Iterator[str]:
     for part in parts:
         found = split.screenings[part]
-        name = "Training and validation" if part == TRAINING else part.strip("()")
-        name = name.capitalize() if part.startswith("(") else name
+        name = PART_NAMES.get(part, f"Test set {part}")
         sentences = []
         if found.leaks:
             sentences += [

@@ -91,7 +91,7 @@ class Data:
             inherited = split.equalisation(TRAINING)
             found = screen_test(self._facts(split, part), training, inherited, equalise)
         if found.equalisation:
-            say(f"{split.protocol} {part}: every image is {found.equalisation}")
+            say(f"{split.protocol}, {part.strip('()')}: every image is {found.equalisation}")
         return replace(split, screenings=split.screenings | {part: found})
 
     def _facts(self, split: Split, part: str) -> pd.DataFrame:

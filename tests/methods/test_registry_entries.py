@@ -1,22 +1,33 @@
 """What must hold for every entry of the registry."""
 
+from io import BytesIO
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from PIL import Image
 from ruamel.yaml import YAML
 
 from harness.config import load_config
 from harness.conformance.checks import conformance
 from harness.device import Device, pick_device
+from harness.features.images import ImageSet
 from harness.method import Method
 from harness.registry import import_class, registry, resolve
 from harness.running.worker import checked_settings
 from harness.scoring.source import Source
-from tests.toy import REGISTRY, REPOSITORY, flipbench, trained
+from tests.toy import REGISTRY, REPOSITORY, experiment, flipbench, trained
 
 ENTRIES = YAML(typ="safe").load(REPOSITORY / "params.yaml")["methods"]
 DETECTORS = [name for name, entry in ENTRIES.items() if not {"extends", "role"} & set(entry)]
+ODD_SIZES = [(1, 1), (32, 32), (223, 225), (500, 9)]
+
+
+def blank(*size):
+    buffer = BytesIO()
+    Image.new("L", size).save(buffer, "PNG")
+    return buffer.getvalue()
 
 
 def findings(name, device, **changes):
@@ -56,6 +67,16 @@ def test_scores_follow_the_seed_and_ignore_test_labels_and_contents(workspace, n
     again = trained(name, alter_rows=scramble).predict(name)
     pd.testing.assert_frame_equal(again, scores, check_exact=True)
     assert not np.allclose(trained(name, seed=1).predict(name)["score"], scores["score"])
+
+
+@pytest.mark.parametrize("name", [name for name in DETECTORS if name != "prodet"])
+def test_images_of_any_size_come_to_one(workspace, name):
+    method = experiment(name).method
+    images = {f"{width:015d}": blank(width, height) for width, height in ODD_SIZES}
+    odd = ImageSet(list(images), images.__getitem__, Device())
+    for transforms in (method.train_transforms, method.test_transforms):
+        height, width = odd.pixels(np.arange(len(odd)), transforms).shape[2:]
+        assert height == width >= method.settings.resolution
 
 
 def test_every_profile_gives_every_entry_valid_and_distinct_settings(monkeypatch):

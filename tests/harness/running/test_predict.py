@@ -1,10 +1,13 @@
 import shutil
+import tracemalloc
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from harness.conformance.task import picture
+from harness.datasets import batches
+from harness.running import predict as predict_module
 from tests.toy import flipbench, predictions
 from tests.trees import put, write
 
@@ -42,6 +45,24 @@ def test_odd_sizes_bad_files_and_odd_names(workspace, capsys):
     assert "left out 1 unreadable: photos/empty.png" in capsys.readouterr().err
     alone = predict("unifd", "photos/2.jpg")["score"].item()
     assert alone == pytest.approx(scores["score"]["photos/2.jpg"], abs=1e-5)
+
+
+def test_memory_does_not_grow_with_the_images(workspace, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_BYTES", 2**19)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
+    monkeypatch.setattr(predict_module, "IMAGES_AT_ONCE", 4)
+    flipbench("run --method npr --seed 0")
+    put("photos/0.bmp", size=(300, 300))
+    predict("npr")
+    peaks = []
+    for count in (20, 200):
+        for number in range(1, count):
+            shutil.copy("photos/0.bmp", f"photos/{number}.bmp")
+        tracemalloc.start()
+        assert len(predict("npr")) == count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < peaks[0] + 180 * Path("photos/0.bmp").stat().st_size / 4
 
 
 def test_refusals_leave_no_result(workspace, refusal):
