@@ -182,9 +182,15 @@ methods:
     preset: frozen-clip
     notes: [On CLIP's standardised embedding.]
     profiles:
-      cifake: {steps: 300}
+      cifake: {lr: 1.0e-1, steps: 300}
 
-  reweight: {extends: probe, role: rival, title: Group reweighting, settings: {robustness: reweight}}
+  reweight:
+    extends: probe
+    role: rival
+    title: Group reweighting
+    settings: {robustness: reweight}
+    profiles:
+      cifake: {lr: 1.0e-3}
 
   groupdro:
     extends: probe
@@ -192,6 +198,8 @@ methods:
     title: GroupDRO
     citation: Sagawa et al., ICLR 2020, arXiv 1911.08731
     settings: {robustness: groupdro}
+    profiles:
+      cifake: {lr: 1.0e-2}
 
   dfr:
     extends: probe
@@ -200,6 +208,8 @@ methods:
     title: DFR
     citation: Kirichenko et al., ICLR 2023, arXiv 2204.02937
     notes: ["The backbone never saw the split, so the heads are fit on training images."]
+    profiles:
+      cifake: {lr: 1.0e-2}
 
   control-content:
     class: harness.controls.ContentOnly
@@ -343,6 +353,7 @@ profiles:
         train: 1400
         val: 400
         test: 2000
+        skips: [cnnspot, srm, recce, lgrad, ucf, pfg, rine, d3, fatformer, gend]
       cifake-pets:
         dataset: cifake
         fake_side: [dog]

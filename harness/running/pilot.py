@@ -36,6 +36,9 @@ def pilot(rows: list[Row], data: Data, trial: Overrides) -> None:
             "steps": history["steps"][-1],
             "selected_step": history["steps"][best],
             "val_accuracy": history["val_accuracy"][best],
+            "val_worst_cell": history["val_worst_cell"][best]
+            if "val_worst_cell" in history
+            else None,
             "val_log_loss": history["val_log_loss"][best],
             "key": cell.key[:24],
         }
@@ -46,5 +49,5 @@ def _log(path: Path, result: pd.DataFrame) -> None:
     with cache.lock(path):
         earlier = [pd.read_csv(path, dtype={"key": str})] if path.exists() else []
         table = pd.concat([*earlier, result]).drop_duplicates(["method", "key"], keep="last")
-        table = table.sort_values(["protocol", "method", "trial", "seed"])
+        table = table[result.columns].sort_values(["protocol", "method", "trial", "seed"])
         write_text(path, table.to_csv(index=False, lineterminator="\n"))
