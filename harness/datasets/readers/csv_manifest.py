@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -59,7 +58,8 @@ class CsvManifest(Reader):
         inside = all(file.startswith(f"{source.parent}{os.sep}") for file in files)
         root = str(source.parent) if inside else os.path.commonpath(map(os.path.dirname, files))
         numbers = {"0": FAKE, "1": REAL} if self.fake_is_zero else {"0": REAL, "1": FAKE}
-        labels = table["label"].str.replace(re.compile(r"(?<=\d)[.,]0+$"), "", regex=True)
+        values = pd.to_numeric(table["label"].str.replace(",", "."), errors="coerce")
+        labels = table["label"].mask(values == 0, "0").mask(values == 1, "1")
         rows = pd.DataFrame(
             {
                 "id": [portable_name(file.removeprefix(root)).lstrip("/") for file in files],
