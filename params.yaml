@@ -41,7 +41,7 @@ methods:
     notes: [&best-not-last The checkpoint is the best on validation and not the last.]
     profiles:
       demo: {gradient_network: &tiny-resnet "hf-hub:timm/test_resnet.r160_in1k@2dca19557ce90aff284d524f642b2f2bb454965a"}
-      cifake: {gradient_network: &resnet18 "hf-hub:timm/resnet18.a1_in1k@491b427b45c94c7fb0e78b5474cc919aff584bbf", steps: 660}
+      cifake: {gradient_network: *tiny-resnet, steps: 660}
 
   ucf:
     class: methods.ucf.UCF
@@ -63,7 +63,7 @@ methods:
     notes: [Its groups are the content values., *one-generator]
     profiles:
       demo: {resolution: 64, width: 64, batch_size: 16, steps: 20, lr: 2.0e-2}
-      cifake: {width: 256, lr: 1.0e-2, steps: 176}
+      cifake: {width: 256, lr: 5.0e-2}
 
   prodet:
     class: methods.prodet.ProDet
@@ -235,7 +235,7 @@ methods:
     settings: {encoder: cnn}
     profiles:
       demo: {cnn: *tiny-resnet}
-      cifake: {cnn: *resnet18}
+      cifake: {cnn: &resnet18 "hf-hub:timm/resnet18.a1_in1k@491b427b45c94c7fb0e78b5474cc919aff584bbf"}
   pure-short-captions:
     extends: pure
     title: PURE with short captions
