@@ -208,8 +208,6 @@ methods:
     title: DFR
     citation: Kirichenko et al., ICLR 2023, arXiv 2204.02937
     notes: ["The backbone never saw the split, so the heads are fit on training images."]
-    profiles:
-      cifake: {lr: 1.0e-2}
 
   control-content:
     class: harness.controls.ContentOnly
