@@ -51,7 +51,7 @@ methods:
     preset: pretrained-cnn
     notes: [&one-generator "Where a dataset has one generator, its specific and common tasks are the same."]
     profiles:
-      demo: {resolution: 64, width: 64, batch_size: 16, steps: 40}
+      demo: {resolution: 64, width: 64, batch_size: 16, lr: 1.0e-3}
       cifake: {width: 256, lr: 5.0e-4}
 
   pfg:
@@ -335,7 +335,7 @@ profiles:
         views: 2
         steps: 200
       adapted-clip: {backbone: *vit-b-32, resolution: 64, adapt_blocks: 2, views: 2, batch_size: 32, steps: 60}
-      cnn: {resolution: 32, steps: 100}
+      cnn: {resolution: 32, steps: 60}
       pretrained-cnn: {cnn: *tiny-resnet, resolution: 32, batch_size: 32, steps: 60, lr: 2.0e-3}
 
   cifake:
