@@ -341,7 +341,7 @@ profiles:
   cifake:
     caption: >-
       Scaled down for a CPU: CLIP ViT-B/32 at 96 px stands in for ViT-L/14 at 224 px, ResNet-18 at
-      64 px for the large CNNs, and CLIP's choice of words for BLIP's captions.
+      64 px for the large CNNs, a tiny ResNet for LGrad's StyleGAN, and CLIP's choice of words for BLIP's captions.
     protocols:
       cifake-ten:
         dataset: cifake

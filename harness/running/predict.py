@@ -14,7 +14,7 @@ from harness.datasets.inspection import inspect
 from harness.datasets.sources import IMAGE, read_file, walk
 from harness.datasets.table import loaded, name_unreadable
 from harness.errors import FlipbenchError
-from harness.files import write_text
+from harness.files import replacing
 from harness.progress import progress_bar
 from harness.protocols.manifest import TRAINING, read_split
 from harness.protocols.treatments import Equalisation
@@ -62,21 +62,21 @@ def predict_files(config: Config, cell: Cell, paths: Sequence[Path], out: Path) 
             else:
                 yield file, result or original
 
-    tables, remaining = [], readable()
-    while batch := dict(islice(remaining, IMAGES_AT_ONCE)):
-        hashes = [hashlib.sha256(image).hexdigest() for image in batch.values()]
-        columns = detect(hashes, dict(zip(hashes, batch.values(), strict=True)).__getitem__)
-        kept = {name: columns[name] for name in ("score", "uncertainty") if name in columns}
-        tables.append(pd.DataFrame({"path": list(map(_as_text, batch))} | kept))
-    name_unreadable(unreadable, at_most=None)
-    if not tables:
-        raise FlipbenchError("no image could be read; name other files")
-    table = pd.concat(tables)
-    write_text(out, table.to_csv(index=False, float_format="%.8g", lineterminator="\n"))
+    fakes, remaining = 0, readable()
+    with replacing(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        while batch := dict(islice(remaining, IMAGES_AT_ONCE)):
+            hashes = [hashlib.sha256(image).hexdigest() for image in batch.values()]
+            columns = detect(hashes, dict(zip(hashes, batch.values(), strict=True)).__getitem__)
+            kept = {name: columns[name] for name in ("score", "uncertainty") if name in columns}
+            table = pd.DataFrame({"path": list(map(_as_text, batch))} | kept)
+            table.to_csv(file, header=not file.tell(), index=False, lineterminator="\n")
+            fakes += called_fake(columns["score"]).sum()
+        name_unreadable(unreadable, at_most=None)
+        if not (scored := len(files) - len(unreadable)):
+            raise FlipbenchError("no image could be read; name other files")
     return (
-        f"{cell} scored {len(table):,} images into {out}, and calls "
-        f"{called_fake(table['score'].to_numpy()).mean():.1%} of them fake; "
-        f"{len(unreadable):,} unreadable.\n{config.profile(cell.row.profile).caption}"
+        f"{cell} scored {scored:,} images into {out}, and calls {fakes / scored:.1%} of them "
+        f"fake; {len(unreadable):,} unreadable.\n{config.profile(cell.row.profile).caption}"
     )
 
 

@@ -141,5 +141,5 @@ def test_the_committed_tables_follow_from_the_committed_predictions():
     rebuilt, committed = (root / "reports/cifake" for root in (Path(), REPOSITORY))
     boards = (pd.read_csv(folder / "leaderboard.csv") for folder in (rebuilt, committed))
     pd.testing.assert_frame_equal(*boards, atol=2e-6)
-    grid = [line for line in (committed / "table1.md").read_text().splitlines() if line[:1] == "|"]
-    assert "\n".join(grid) in (REPOSITORY / "README.md").read_text()
+    _caption, grid, *_ = (committed / "table1.md").read_text().split("\n\n")
+    assert grid in (REPOSITORY / "README.md").read_text()
