@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from harness.datasets.sources import read_files
+from harness.datasets.sources import Files
 from harness.device import Device
 from harness.features import transforms as T
 from harness.features.feed import Feed
@@ -47,8 +47,10 @@ def test_a_flat_curve_stops_after_18_epochs():
 @pytest.mark.skipif(not HEAD, reason="needs UniFD's fc_weights.pth: set FLIPBENCH_TEST_UNIFD_HEAD")
 def test_released_head_gives_the_official_logits(cifake_source):
     assert file_digest(HEAD) == HEAD_SHA256
-    files = dict(read_files(cifake_source, lambda name: name.endswith(tuple(OUTSIDE_LOGITS))))
-    encoded = [next(files[n] for n in files if n.endswith(wanted)) for wanted in OUTSIDE_LOGITS]
+    files = Files(cifake_source)
+    encoded = [
+        next(files.read(n) for n in files if n.endswith(wanted)) for wanted in OUTSIDE_LOGITS
+    ]
     images = ImageSet("012345", lambda position: encoded[int(position)], Device())
     method = UniFD(UniFD.Settings(), Task())
     method.head.load_state_dict(torch.load(HEAD, "cpu", weights_only=True))
