@@ -11,7 +11,7 @@ test: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses auto --maxprocesses 4
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

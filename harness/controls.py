@@ -13,6 +13,6 @@ class ContentOnly(Source):
     """Calls the fake side's images fake. It takes the shortcut and nothing else, so it inverts."""
 
     def scores(self, rows: pd.DataFrame, read: Callable[[str], bytes], seed: int) -> np.ndarray:
-        if rows["side"].nunique() == 1:
+        if (rows["side"] < 0).any():
             raise NotApplicable("the protocol puts no content on sides")
         return rows["side"].to_numpy()

@@ -31,11 +31,12 @@ class Presentation:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """With their side (1 for the fake side), and the training images' annotations."""
+        """With their side (1 fake, 0 real, -1 in a transfer), and the training images' annotations."""
         rows = self._copies.drop_duplicates(["split", "sha256"])
+        fake_side = self.split.fake_side
         rows = rows.assign(
             id=rows["id"] + rows["column"].str.removeprefix("score"),
-            side=rows["content"].isin(self.split.fake_side).astype(int),
+            side=rows["content"].isin(fake_side).astype(int) if fake_side else -1,
         ).drop(columns="column")
         return rows.merge(annotations(rows, self.packs[TRAINING].samples), on="id", how="left")
 
