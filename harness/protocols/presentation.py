@@ -31,7 +31,7 @@ class Presentation:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """With their side (1 fake, 0 real, -1 in a transfer), and the training images' annotations."""
+        """With their side (1 fake, 0 real, -1 in a transfer), and the training annotations."""
         rows = self._copies.drop_duplicates(["split", "sha256"])
         fake_side = self.split.fake_side
         rows = rows.assign(
