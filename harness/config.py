@@ -162,8 +162,6 @@ class Config(Strict):
                         raise ValueError("a test set cannot be called 'val'; rename the dataset")
                 for chosen in protocol.runs:
                     _require("role or method", chosen, [*get_args(Role), *self.methods], name)
-                for skipped in protocol.skips:
-                    _require("method", skipped, self.methods, f"`skips` of {name}")
         presets = {name for profile in self.profiles.values() for name in profile.presets}
         for name, entry in self.methods.items():
             _require("method", entry.extends, self.methods, name)

@@ -18,11 +18,8 @@ settings.load_profile("quick")
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
 
-CIFAKE = os.environ.pop("FLIPBENCH_DATA_CIFAKE", None)
+CIFAKE = os.environ.get("FLIPBENCH_DATA_CIFAKE")
 CIFAKE = CIFAKE and Path(CIFAKE).expanduser().resolve()
-for variable in [name for name in os.environ if name.startswith("FLIPBENCH_DATA_")]:
-    del os.environ[variable]
-os.environ.pop("FLIPBENCH_CACHE", None)
 
 
 def pytest_runtest_setup(item):
@@ -35,6 +32,8 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if re.match("FLIPBENCH_(DATA_|CACHE)", name)]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from harness.datasets.readers.csv_manifest import CsvManifest
 from harness.datasets.readers.deepfakebench import DeepfakeBench
 from harness.datasets.readers.dicome_h5 import SUFFIXES as H5_SUFFIXES
 from harness.datasets.readers.dicome_h5 import DicomeH5
-from harness.datasets.readers.folders import Folders
+from harness.datasets.readers.folders import Folders, has_label_folders
 from harness.datasets.readers.forensynths import ForenSynths
 from harness.datasets.readers.genimage import GenImage
 from harness.datasets.readers.huggingface import HuggingFace
@@ -63,6 +63,9 @@ def open_source(typed: str, chosen: str | None, options: Overrides) -> Opened:
     elif not chosen:
         files = Files(source)
         chosen = _of_tree(files)
+        lists = files.ending(".csv")
+        if chosen == "folders" and len(lists) == 1 and not has_label_folders(files):
+            chosen, source = "csv", files.path(lists[0])
     assert chosen
     return Opened(chosen, validated(FORMATS[chosen], options, f"format '{chosen}'"), source, files)
 

@@ -36,9 +36,10 @@ class Facts(NamedTuple):
 def inspect(encoded: bytes) -> Facts | str:
     """The facts, or why the image cannot be read."""
     try:
-        with warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning):
+        with warnings.catch_warnings(action="ignore"):  # Such as for a camera's faulty EXIF.
+            warnings.simplefilter("error", Image.DecompressionBombWarning)
             header = Image.open(BytesIO(encoded), formats=FORMATS)
-        image = decode(encoded)
+            image = decode(encoded)
     except (Image.DecompressionBombWarning, Image.DecompressionBombError):
         return TOO_LARGE
     except UnidentifiedImageError:

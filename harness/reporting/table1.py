@@ -19,15 +19,18 @@ COLUMNS = {
 def reversal_tables(config: Config, results: list[Result], design: Reversal) -> Iterator[Table]:
     """From the results of one protocol."""
     row = results[0].row
+    train = row.split.rows[row.split.rows["split"] == "train"]
+    share = train["label"][train["content"].isin(design.fake_side)].mean()  # After rounding.
     legend = f"Percent, mean ± standard deviation over seeds. {config.profile(row.profile).caption}"
     yield Table(
         f"Table 1: {row.split.protocol}. {legend}",
         *grid(results, {heading: figure(*column) for heading, column in COLUMNS.items()}),
         notes=[
-            "The protocol is flipbench's own. In training and validation, "
-            f"{100 * design.strength:g} % of the images of "
+            "The protocol is flipbench's own. In training, "
+            f"{100 * share:.3g} % of the images of "
             f"{', '.join(design.fake_side)} are fake, and as many of "
-            f"{', '.join(design.real_side)} are real. Reversed is the opposite pairing; worst cell "
+            f"{', '.join(design.real_side)} are real, and validation is drawn alike. "
+            "Reversed is the opposite pairing; worst cell "
             "is the lowest accuracy of the four pairings of side and label. Images: "
             f"{design.train:,} training, {design.val:,} validation, {design.test:,} in the test "
             "pool. Validation accuracy selects the checkpoint, so it is slightly optimistic. "

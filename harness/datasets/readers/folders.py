@@ -54,6 +54,12 @@ class Folders(TreeReader):
             yield Sample(image.id, image.label, content, unit, image.pool, encoded, video)
 
 
+def has_label_folders(files: Files) -> bool:
+    folders = {posixpath.dirname(name).lower() for name in files.images}
+    words = PLAIN_LABELS | GENIMAGE_LABELS
+    return any(part in words for folder in folders for part in folder.split("/"))
+
+
 def placed(files: Files) -> Iterator[Placed]:
     """Folders that wrap all the images are left out, so that an archive reads like its folder."""
     if not files.images:

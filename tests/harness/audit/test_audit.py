@@ -81,6 +81,7 @@ def test_leaks_in_a_users_own_lists_are_named(audit):
     rows = ["a.png,0,v1,train", "b.png,0,v1,test", "c.png,1,v2,train", "d.png,1,v3,test"]
     write("list.csv", "\n".join(["path,label,unit,split", *rows]))
     found = audit("list.csv")
+    assert audit(".") == found
     assert found["units_across_pools"] == ["v1"]
     assert found["copies_across_pools"] == ["c.png", "d.png"]
 

@@ -79,6 +79,8 @@ class Layout(NamedTuple):
 
 
 CELEB_DF_V2 = r"(?:Celeb-real|YouTube-real|(?P<generator>Celeb-synthesis))/frames/[^/]+"
+FAKES_FOLDERS = ("manipulated_sequences", "Celeb-synthesis", "manipulated_videos")
+KNOWN_FOLDER = re.compile(r"FaceForensics\+\+$|Celeb-DF(-v\d|\+\+|-PP)$|DeeperForensics-1\.0$")
 LAYOUTS = {
     "FaceForensics++": Layout(
         ("FaceForensics++",),
@@ -107,15 +109,30 @@ LAYOUTS = {
 
 def laid_out_videos(files: Files, dataset: str, compression: str) -> list[Video]:
     if dataset not in LAYOUTS:
-        raise MissingData(f"{files.source} holds no {dataset}.json")
+        raise MissingData(f"{files.source} holds no {dataset}.json that lists frames")
     layout = LAYOUTS[dataset]
     pattern = re.compile(layout.video.format(compression=re.escape(compression)))
     for root in (root for folder in layout.folders for root in files.roots(folder)):
         if videos := list(_videos(files, root, layout, pattern)):
             return videos
+    for root in _renamed_roots(files):
+        videos = list(_videos(files, root, layout, pattern))
+        if any(video.label == FAKE for video in videos):  # Datasets share their reals' layout.
+            return videos
     raise MissingData(
         f"{files.source} holds neither {dataset}.json nor frames of it in {layout.folders[0]}/"
     )
+
+
+def _renamed_roots(files: Files) -> list[str]:
+    """Folders that show a dataset's layout under a name that is no dataset's."""
+    inner = (root for name in FAKES_FOLDERS for root in files.roots(name) if root)
+    parents = (root[: root.rstrip("/").rfind("/") + 1] for root in inner)
+    return [
+        root
+        for root in parents
+        if not KNOWN_FOLDER.match(posixpath.basename(root.rstrip("/")) or files.source.name)
+    ]
 
 
 def _videos(files: Files, root: str, layout: Layout, pattern: re.Pattern[str]) -> Iterator[Video]:

@@ -9,7 +9,7 @@ from io import BytesIO
 import numpy as np
 
 from harness.datasets.reader import Sample, TreeReader
-from harness.datasets.readers.deepfakebench.layouts import LAYOUTS, laid_out_videos
+from harness.datasets.readers.deepfakebench.layouts import FAKES_FOLDERS, LAYOUTS, laid_out_videos
 from harness.datasets.readers.deepfakebench.listing import FOREIGN_PREFIX, listed_videos, lists_in
 from harness.datasets.readers.deepfakebench.video import Video
 from harness.datasets.readers.faces import FACE, ffpp_pairs
@@ -34,7 +34,7 @@ class DeepfakeBench(TreeReader):
     @classmethod
     def recognises(cls, files: Files) -> bool:
         folders = (folder for layout in LAYOUTS.values() for folder in layout.folders)
-        laid_out = any(map(files.roots, folders)) and bool(files.roots("frames"))
+        laid_out = any(map(files.roots, [*folders, *FAKES_FOLDERS])) and bool(files.roots("frames"))
         return laid_out or bool(lists_in(files))
 
     def samples(self, files: Files) -> Iterator[Sample]:

@@ -52,6 +52,15 @@ def test_ffpp_is_grouped_by_pair_and_has_what_prodet_needs(bench):
     assert fake["landmarks"].tolist() == (points / 256).tolist()
 
 
+def test_a_renamed_folder_reads_alike_and_is_not_taken_for_another_version(bench):
+    for name in ("FaceForensics++", "Celeb-DF-v2"):
+        expected = read(name, RGB).samples["id"]
+        renamed = (RGB / name).rename(f"my {name[:4]}")
+        assert read(name, renamed).samples["id"].equals(expected)
+    with pytest.raises(MissingData):
+        read("Celeb-DF-v3", renamed)
+
+
 def test_real3dportrait_is_fake(bench):
     samples = read("Celeb-DF-v3").samples
     assert samples.query("generator == 'Real3DPortrait'")["label"].tolist() == [1] * 3
