@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from harness.backbones.weights import HUB
 from harness.config import Overrides
 from harness.datasets.reader import Reader, Sample, TreeReader
 from harness.datasets.readers import huggingface
@@ -23,7 +24,6 @@ from harness.datasets.sources import Files, read_file
 from harness.errors import FlipbenchError, unknown
 from harness.validation import validated
 
-HUB = "hf-hub:"
 # The most particular first.
 TREE_FORMATS: dict[str, type[TreeReader]] = {
     "aiface": AiFace,

@@ -33,19 +33,26 @@ class Facts(NamedTuple):
     perceptual_hash: int
 
 
-def inspect(encoded: bytes) -> Facts | str:
-    """The facts, or why the image cannot be read."""
+def opened(encoded: bytes) -> tuple[Image.Image, Image.Image] | str:
+    """The file's header and its pixels, or why it cannot be read."""
     try:
         with warnings.catch_warnings(action="ignore"):  # Such as for a camera's faulty EXIF.
             warnings.simplefilter("error", Image.DecompressionBombWarning)
             header = Image.open(BytesIO(encoded), formats=FORMATS)
-            image = decode(encoded)
+            return header, decode(encoded)
     except (Image.DecompressionBombWarning, Image.DecompressionBombError):
         return TOO_LARGE
     except UnidentifiedImageError:
         return "not an image in a supported format" if encoded else "empty"
     except DECODING_ERRORS as error:
         return f"damaged: {error}"
+
+
+def inspect(encoded: bytes) -> Facts | str:
+    """The facts, or why the image cannot be read."""
+    if isinstance(result := opened(encoded), str):
+        return result
+    header, image = result
     tables = getattr(header, "quantization", None)
     return Facts(
         hashlib.sha256(encoded).hexdigest(),

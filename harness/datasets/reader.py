@@ -1,5 +1,6 @@
 """What a dataset format has to provide."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -44,6 +45,15 @@ class Sample(NamedTuple):
     """81 points as x, y, x, y, ..., in shares of the image's width and height."""
     source: str | None = None
     """For a fake that is aligned with a real frame, that frame's id."""
+
+
+def pools_named(path: str) -> list[Pool]:
+    return [POOL_WORDS[word] for word in re.split(r"[^a-z]+", path.lower()) if word in POOL_WORDS]
+
+
+def video_of(unit: object, label: int) -> str:
+    """A real and a fake of one unit stay together, but are scored as two videos."""
+    return f"{unit}/{('real', 'fake')[label]}"
 
 
 class Reader(Strict):

@@ -73,6 +73,7 @@ class Files:
             if self._archive
             else (path.removeprefix(prefix) for path in walk(source))
         )
+        # Where the two names are equal, one string serves as both: a tree may have millions.
         self._stored = {
             name if name != original else original: original
             for original in stored

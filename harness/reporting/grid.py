@@ -31,17 +31,20 @@ def grid(results: list[Result], columns: Columns) -> tuple[list[str], list[list[
     return ["Method", *columns, "Content labels", "Seeds"], rows
 
 
-def percent(by_seed: pd.Series) -> str:
+def _percent(by_seed: pd.Series) -> str:
     if by_seed.isna().any():
         return "undefined"
     spread = by_seed.std(ddof=1)
     return f"{100 * by_seed.mean():.1f}" + ("" if math.isnan(spread) else f" ± {100 * spread:.1f}")
 
 
-def figure(test: str, metric: str) -> Callable[[Result], str]:
+def figure(*keys: tuple[str, str]) -> Callable[[Result], str]:
+    """The cell for a (test, metric), or for the mean of several, taken seed by seed."""
+
     def cell(result: Result) -> str:
-        scored = (test, metric) in result.by_seed
-        return percent(result.by_seed[test, metric]) if scored else "missing"
+        if not all(key in result.by_seed for key in keys):
+            return "missing"
+        return _percent(result.by_seed[list(keys)].mean(axis="columns", skipna=False))
 
     return cell
 

@@ -24,7 +24,7 @@ def reversal_tables(config: Config, results: list[Result], design: Reversal) -> 
     legend = f"Percent, mean ± standard deviation over seeds. {config.profile(row.profile).caption}"
     yield Table(
         f"Table 1: {row.split.protocol}. {legend}",
-        *grid(results, {heading: figure(*column) for heading, column in COLUMNS.items()}),
+        *grid(results, {heading: figure(column) for heading, column in COLUMNS.items()}),
         notes=[
             "The protocol is flipbench's own. In training, "
             f"{100 * share:.3g} % of the images of "
@@ -41,9 +41,9 @@ def reversal_tables(config: Config, results: list[Result], design: Reversal) -> 
         caveats=list(audit_notes(row.split, list(row.split.parts))),
     )
     if row.degradations:
-        columns = {str(x): figure(f"reversed+{x}", "accuracy") for x in row.degradations}
+        columns = {str(x): figure((f"reversed+{x}", "accuracy")) for x in row.degradations}
         yield Table(
             f"{row.split.protocol}: reversed accuracy on degraded test images. {legend}",
-            *grid(results, {"none": figure("reversed", "accuracy")} | columns),
+            *grid(results, {"none": figure(("reversed", "accuracy"))} | columns),
             notes=["The numbers are JPEG's quality, the blur's sigma in pixels, and the scale."],
         )

@@ -1,10 +1,10 @@
 """The tables of a transfer protocol: AUROC on each test set, by video and by frame."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from harness.config import Config, Transfer
 from harness.protocols.manifest import TRAINING, Split
-from harness.reporting.grid import Columns, figure, grid, percent
+from harness.reporting.grid import Columns, figure, grid
 from harness.reporting.notes import audit_notes, method_notes
 from harness.reporting.results import Result
 from harness.reporting.table import Table
@@ -59,21 +59,12 @@ def _columns(split: Split, names: list[str], suffix: str, metric: str, with_mean
     }
     columns: Columns = {}
     for name, key in keys.items():
-        columns[name] = figure(*key)
+        columns[name] = figure(key)
         if len(labels := set(split.parts[name]["label"])) == 1:
             heading, rate = (
                 ("detected", "accuracy") if 1 in labels else ("false alarms", "false_alarm_rate")
             )
-            columns[f"{name}, {heading}"] = figure(key[0], rate)
+            columns[f"{name}, {heading}"] = figure((key[0], rate))
     if with_mean and len(names) > 1:
-        columns["Mean"] = _mean(list(keys.values()))
+        columns["Mean"] = figure(*keys.values())
     return columns
-
-
-def _mean(keys: list[tuple[str, str]]) -> Callable[[Result], str]:
-    def cell(result: Result) -> str:
-        if not set(keys) <= set(result.by_seed.columns.to_numpy()):
-            return "missing"
-        return percent(result.by_seed[keys].mean(axis="columns", skipna=False))
-
-    return cell

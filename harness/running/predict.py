@@ -10,7 +10,7 @@ import pandas as pd
 
 from harness.config import Config
 from harness.datasets.batches import map_images
-from harness.datasets.inspection import inspect
+from harness.datasets.inspection import opened
 from harness.datasets.sources import IMAGE, read_file, walk
 from harness.datasets.table import loaded, name_unreadable
 from harness.errors import FlipbenchError
@@ -92,8 +92,8 @@ def _image_files(paths: Sequence[Path]) -> Iterator[str]:
 
 def _prepared(equalisation: Equalisation, encoded: bytes) -> bytes | str | None:
     """The image as the model's training images were treated, None for as it is, or a fault."""
-    if isinstance(facts := inspect(encoded), str):
-        return facts
+    if isinstance(result := opened(encoded), str):
+        return result
     return equalisation(encoded) if equalisation else None
 
 

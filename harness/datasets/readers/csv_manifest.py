@@ -10,7 +10,16 @@ from typing import Any
 
 import pandas as pd
 
-from harness.datasets.reader import FAKE, LABEL_WORDS, POOL_WORDS, REAL, UNKNOWN, Reader, Sample
+from harness.datasets.reader import (
+    FAKE,
+    LABEL_WORDS,
+    POOL_WORDS,
+    REAL,
+    UNKNOWN,
+    Reader,
+    Sample,
+    video_of,
+)
 from harness.datasets.sources import portable_name, read_file
 from harness.errors import FlipbenchError
 from harness.spreadsheet import read_table
@@ -39,8 +48,7 @@ class CsvManifest(Reader):
                 "give paths from the CSV's own folder"
             )
         for name, file, label, content, unit, pool in rows.itertuples(index=False):
-            # A real and a fake of one unit stay together, but are scored as two videos.
-            video = f"{unit}/{('real', 'fake')[label]}" if unit else None
+            video = video_of(unit, label) if unit else None
             encoded = partial(read_file, file)
             yield Sample(name, label, content or UNKNOWN, unit or name, pool, encoded, video)
 

@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from harness.datasets import limits
-from harness.datasets.reader import POOL_WORDS, Pool, Sample, TreeReader
+from harness.datasets.reader import Pool, Sample, TreeReader, pools_named
 from harness.datasets.readers.faces import FACE, ffpp_pairs, most_held_out
 from harness.datasets.sources import IMAGE, Files, portable_name
 from harness.errors import FlipbenchError, MissingData
@@ -74,7 +74,7 @@ def _listed(files: Files) -> dict[str, Pool]:
     """A list's pool is a word in its path. Text files that list no frame are not lists."""
     pools = defaultdict(set)
     for name in files.ending(".txt"):
-        words = [POOL_WORDS[x] for x in re.split(r"[^a-z]+", name.lower()) if x in POOL_WORDS]
+        words = pools_named(name)
         for line in filter(IMAGE.search, map(str.strip, files.text(name).splitlines())):
             key = portable_name(line).rpartition("datasets/")[2]
             pools[key].add(words[-1] if words else "any")

@@ -20,6 +20,7 @@ from harness.errors import FlipbenchError
 PLAIN_LABELS = LABEL_WORDS | {"0_real": REAL, "1_fake": FAKE}
 # These count only where no plain word does, because `nature` may as well be a content value.
 GENIMAGE_LABELS = {"nature": REAL, "ai": FAKE}
+ANY_LABELS = PLAIN_LABELS | GENIMAGE_LABELS
 
 
 class Placed(NamedTuple):
@@ -56,8 +57,7 @@ class Folders(TreeReader):
 
 def has_label_folders(files: Files) -> bool:
     folders = {posixpath.dirname(name).lower() for name in files.images}
-    words = PLAIN_LABELS | GENIMAGE_LABELS
-    return any(part in words for folder in folders for part in folder.split("/"))
+    return any(part in ANY_LABELS for folder in folders for part in folder.split("/"))
 
 
 def placed(files: Files) -> Iterator[Placed]:

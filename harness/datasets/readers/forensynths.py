@@ -31,19 +31,20 @@ class ForenSynths(TreeReader):
         found = False
         for image in placed(files):
             *folders, last = [files.source.name, *image.name.split("/")[:-2]]
-            # LSUN has a category `train`, so only the folders above the last can name a pool.
-            is_category = last in TRAINING_CATEGORIES or bool(GENERATORS & set(folders[-1:]))
-            if is_category:
-                generator = folders[-1] if GENERATORS & set(folders[-1:]) else "progan"
+            if folders and folders[-1] in GENERATORS:
+                generator, category = folders[-1], last
+            elif last in TRAINING_CATEGORIES:
+                generator, category = "progan", last
             else:
-                generator = last
+                generator, category = last, UNKNOWN
+            # LSUN has a category `train`, so only the folders above the last can name a pool.
             pools = [POOL_WORDS[folder] for folder in folders[1:] if folder in POOL_WORDS]
             if self.generator in (None, generator):
                 found = True
                 yield Sample(
                     image.id,
                     image.label,
-                    last if is_category else UNKNOWN,
+                    category,
                     image.id,
                     pools[-1] if pools else "any",
                     files.loader(image.name),

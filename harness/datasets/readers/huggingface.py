@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from harness.datasets.reader import POOL_WORDS, UNKNOWN, Pool, Reader, Sample
-from harness.datasets.readers.folders import GENIMAGE_LABELS, PLAIN_LABELS
+from harness.datasets.reader import UNKNOWN, Pool, Reader, Sample, pools_named, video_of
+from harness.datasets.readers.folders import ANY_LABELS
 from harness.datasets.readers.genimage import imagenet_class
 from harness.datasets.sources import Files, read_file
 from harness.errors import FlipbenchError, MissingData, unknown
@@ -83,14 +83,14 @@ class HuggingFace(Reader):
             name if unit is None else str(unit),
             pool,
             encoded,
-            video=None if unit is None else f"{unit}/{('real', 'fake')[label]}",
+            video=None if unit is None else video_of(unit, label),
             generator=str(row["generator"]) if label and "generator" in row else None,
         )
 
     def _label(self, value: object, name: str) -> int:
-        words, text = PLAIN_LABELS | GENIMAGE_LABELS, str(value).strip().lower()
-        if text in words:
-            return words[text]
+        text = str(value).strip().lower()
+        if text in ANY_LABELS:
+            return ANY_LABELS[text]
         if text in ("0", "1") and self.fake_label in (0, 1):
             return int(int(text) == self.fake_label)
         fix = (
@@ -142,8 +142,5 @@ def _from_hub(address: str) -> Batches:
 
 def _pools(names: list[str]) -> list[Pool]:
     """From a word in each name. A single split is no division."""
-    words = (re.split(r"[^a-z]+", name.lower()) for name in names)
-    pools: list[Pool] = [
-        next((POOL_WORDS[x] for x in each if x in POOL_WORDS), "any") for each in words
-    ]
+    pools: list[Pool] = [named[0] if named else "any" for named in map(pools_named, names)]
     return pools if len(set(pools)) > 1 else ["any" for _ in pools]

@@ -26,9 +26,8 @@ def _ffpp(files: Files, root: str, labels: dict[str, int]) -> dict[str, tuple[in
     pools: dict[str, Pool] = {}
     pool: Pool
     for pool in ("train", "val", "test"):
-        for name in {f"{root}{pool}.json", f"{root}splits/{pool}.json"} & set(
-            files.ending(".json")
-        ):
+        names = f"{root}{pool}.json", f"{root}splits/{pool}.json"
+        for name in (name for name in names if name in files):
             try:
                 pools |= {video: pool for pair in json.loads(files.read(name)) for video in pair}
             except (ValueError, TypeError) as error:

@@ -20,12 +20,13 @@ FOREIGN_PREFIX = (
 )
 
 
-def lists_in(files: Files) -> dict[str, str]:
+def lists_in(files: Files, only: str | None = None) -> dict[str, str]:
     """By dataset name. Other JSON files, such as the splits of FaceForensics++, are left out."""
     return {
-        PurePosixPath(name).stem: name
+        dataset: name
         for name in files.ending(".json")
-        if re.search(rb'"frames"\s*:', files.read(name))
+        if only in (None, dataset := PurePosixPath(name).stem)
+        and re.search(rb'"frames"\s*:', files.read(name))
     }
 
 

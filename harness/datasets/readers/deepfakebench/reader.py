@@ -59,7 +59,7 @@ class DeepfakeBench(TreeReader):
                 )
 
     def _videos(self, files: Files) -> list[Video]:
-        lists = lists_in(files)
+        lists = lists_in(files, self.name or None)
 
         def of(name: str) -> list[Video]:
             if name in lists:
