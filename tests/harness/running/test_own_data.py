@@ -41,3 +41,18 @@ def test_too_few_images_make_no_workspace(refusal):
     put("photos/fake/a.png")
     assert "val gets no real image" in refusal("init study --data photos")
     assert not Path("study").exists()
+
+
+def test_a_folder_of_real_photographs_gets_a_false_alarm_rate_and_no_auroc(workspace):
+    for number in range(4):
+        put(f"data/photos/real/{number}.png")
+    entry = {"reader": "harness.datasets.readers.folders.Folders", "credit": "mine."}
+    edit_params("datasets.photos", entry)
+    protocol = {"dataset": "toy", "tests": {"All": ["toy", "photos"]}, "runs": ["unifd"]}
+    edit_params("profiles.demo.protocols", {"toy": protocol})
+    flipbench("run")
+    lines = Path("reports/demo/table1.md").read_text().splitlines()
+    header, _, row = ([x.strip() for x in line.split("|")] for line in lines if line[:1] == "|")
+    cells = dict(zip(header, row, strict=True))
+    assert cells["photos"] == cells["Mean"] == "undefined"
+    assert cells["photos, false alarms"] == "0.0 ± 0.0"
