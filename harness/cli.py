@@ -3,7 +3,7 @@
 import json
 import shlex
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -38,6 +38,12 @@ def conform(args: Namespace) -> None:
     from harness.conformance.command import conform as check_entries
 
     check_entries(config, args.profile, args.method, trial)
+
+
+def bench(args: Namespace) -> None:
+    from harness.bench.command import bench as measure
+
+    print(measure(args.only, args.scale, args.json))
 
 
 def export(args: Namespace) -> None:
@@ -131,6 +137,12 @@ def assignments(texts: Sequence[str]) -> Overrides:
     return settings
 
 
+def count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"'{text}' is no whole number above 0")
+    return int(text)
+
+
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="flipbench", description="Does a detector see the forgery, or only the content?"
@@ -140,7 +152,7 @@ def build_parser() -> ArgumentParser:
     def command(action: Callable[[Namespace], None], summary: str) -> ArgumentParser:
         subparser = commands.add_parser(action.__name__, help=summary, description=summary)
         subparser.set_defaults(action=action, quiet=False)
-        if action not in (methods, export, init, audit):
+        if action not in (methods, export, init, audit, bench):
             subparser.add_argument("--profile", default="demo", help="default: demo")
         return subparser
 
@@ -166,6 +178,12 @@ def build_parser() -> ArgumentParser:
     checks = command(conform, "check that methods behave as the harness assumes")
     checks.add_argument("--method", action="append", default=[], help="default: all")
     checks.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
+    speed = command(bench, "time flipbench against the plain way of running each method")
+    speed.add_argument("--json", action="store_true")
+    speed.add_argument("--only", action="append", default=[], metavar="KEY", help="default: all")
+    speed.add_argument(
+        "--scale", type=count, default=1, metavar="N", help="N times the images and the repeats"
+    )
     folders = command(export, "write a split as folders of images, for other code to score")
     folders.add_argument("folder", type=Path)
     folders.add_argument("--protocol", required=True)

@@ -14,9 +14,15 @@ from torch import Tensor
 class Device:
     kind: Literal["cpu", "cuda"] = "cpu"
     precision: Literal["fp32", "bf16"] = "fp32"
+    recompute: bool = False
+    """Activation checkpointing: the same numbers from less memory, in more time."""
 
     def put(self, values: np.ndarray | Tensor) -> Tensor:
-        return torch.as_tensor(values, device=self.kind)
+        tensor = torch.as_tensor(values)
+        if self.kind == "cuda" and tensor.is_cpu:
+            # A copy from ordinary memory would first wait for all that the GPU has queued.
+            return tensor.pin_memory().to(self.kind, non_blocking=True)
+        return tensor.to(self.kind)
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.kind, torch.bfloat16, enabled=self.precision == "bf16")

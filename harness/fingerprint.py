@@ -21,6 +21,8 @@ PLUMBING = frozenset(
         "harness.cache",
         "harness.datasets.pack",
         "harness.errors",
+        "harness.features.prefetch",
+        "harness.features.store",
         "harness.fingerprint",
         "harness.progress",
         "harness.validation",

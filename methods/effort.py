@@ -6,7 +6,7 @@ from typing import Literal
 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from harness import cache
@@ -23,7 +23,9 @@ def smallest_component(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     def fill(folder: Path) -> None:
         left, values, right = torch.linalg.svd(weight.double())
         component = {"u": left[:, -1], "s": values[-1:], "v": right[-1]}
-        save_file({name: x.float().contiguous() for name, x in component.items()}, folder / "svd")
+        (folder / "svd").write_bytes(
+            save({k: x.float().contiguous() for k, x in component.items()})
+        )
 
     stored = load_file(
         cache.folder("svd", hashlib.sha256(weight.numpy().data).hexdigest(), fill) / "svd"

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from harness.backbones.cnn import channels_last
+from harness.backbones.linear import Linear
 from harness.backbones.normalize import HALF, Normalize
 from harness.features import transforms as T
 from harness.method import Batch, Method, Progress, Task
@@ -29,7 +30,7 @@ def upsampling(inputs: int, outputs: int) -> nn.Sequential:
 
 def unbiased_mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(
-        nn.Linear(inputs, hidden, bias=False), nn.ReLU(), nn.Linear(hidden, outputs, bias=False)
+        Linear(inputs, hidden, bias=False), nn.ReLU(), Linear(hidden, outputs, bias=False)
     )
 
 

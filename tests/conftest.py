@@ -23,6 +23,8 @@ CIFAKE = CIFAKE and Path(CIFAKE).expanduser().resolve()
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
     if item.get_closest_marker("real_data") and not CIFAKE:
         pytest.skip("needs CIFAKE: set FLIPBENCH_DATA_CIFAKE")
     if item.get_closest_marker("big_weights") and not os.environ.get("FLIPBENCH_TEST_WEIGHTS"):

@@ -115,7 +115,7 @@ def experiment(name, seed=0, alter_rows=lambda rows: rows, device=None, **settin
 def trained(name, **options):
     run = experiment(name, **options)
     run.history = run.train(Path("state"), name)
-    Path("state").unlink()
+    Path("state").unlink(missing_ok=True)
     return run
 
 

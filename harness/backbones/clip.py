@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from harness.backbones.clip_checkpoint import VIT_L_14, frozen, load_clip
+from harness.backbones.linear import constant, linear
 from harness.backbones.normalize import Normalize
 from harness.backbones.transformer import Block
 from harness.errors import FlipbenchError
@@ -59,7 +60,7 @@ class ClipTower(nn.Module):
         statistics = statistics or (preprocess["mean"], preprocess["std"])
         self.identity = f"{clip.identity} at {resolution} px, normalised by {statistics}"
         self.normalize = Normalize(*statistics)
-        self.patch_weight = frozen(clip.tensors["visual.conv1.weight"].flatten(1))
+        self.patch_weight = frozen(constant(clip.tensors["visual.conv1.weight"].flatten(1)))
         self.class_token = clip.parameter("visual.class_embedding")
         positions = clip.tensors["visual.positional_embedding"]
         self.positions = frozen(_resampled(positions, resolution // self.patch_size))
@@ -116,9 +117,7 @@ class ClipTower(nn.Module):
     def _tokens(self, pixels: Tensor) -> Tensor:
         size = self.patch_size
         grid = self.normalize(pixels).unfold(2, size, size).unfold(3, size, size)
-        patches = F.linear(
-            grid.permute(0, 2, 3, 1, 4, 5).flatten(3).flatten(1, 2), self.patch_weight
-        )
+        patches = linear(grid.permute(0, 2, 3, 1, 4, 5).flatten(3).flatten(1, 2), self.patch_weight)
         tokens = torch.cat([self.class_token.expand(len(pixels), 1, -1), patches], dim=1)
         return self.input_norm(tokens + self.positions)
 

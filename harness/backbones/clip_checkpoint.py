@@ -12,7 +12,7 @@ from typing import Any
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from harness.backbones.linear import Linear
+from harness.backbones.linear import Linear, constant
 from harness.backbones.weights import weights_folder, weights_identity
 from harness.errors import FlipbenchError
 
@@ -54,7 +54,7 @@ def frozen(tensor: Tensor) -> nn.Parameter:
 
 def frozen_linear(weight: Tensor, bias: Tensor) -> nn.Linear:
     linear = Linear(weight.shape[1], weight.shape[0], device="meta")
-    linear.weight, linear.bias = frozen(weight), frozen(bias)
+    linear.weight, linear.bias = frozen(constant(weight)), frozen(bias)
     return linear
 
 

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from harness import cache
 from harness.backbones.clip_checkpoint import load_clip
 from harness.backbones.transformer import Block
+from harness.features.store import write_arrays
 from harness.files import digest
 from harness.fingerprint import code_hash
 from harness.progress import progress_bar
@@ -60,7 +61,7 @@ def embed_texts(backbone: str, texts: Sequence[str]) -> Tensor:
         tower = TextTower(backbone)
         starts = progress_bar("text embeddings", "batch", range(0, len(texts), 64))
         embeddings = torch.cat([tower.encode(texts[start : start + 64]) for start in starts])
-        np.save(folder / "embeddings.npy", F.normalize(embeddings, dim=1).numpy())
+        write_arrays(folder, len(texts), [{"embeddings": F.normalize(embeddings, dim=1).numpy()}])
 
     key = digest(load_clip(backbone).identity, list(texts), code_hash(__name__))
     return torch.from_numpy(np.load(cache.folder("texts", key, fill) / "embeddings.npy"))

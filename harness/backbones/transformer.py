@@ -42,9 +42,10 @@ class Block(nn.Module):
         )
         attended = F.scaled_dot_product_attention(query, key, value, mask)
         tokens = tokens[:, kept] + self.output(attended.transpose(1, 2).flatten(2))
-        normed = self.mlp_norm(tokens)
-        hidden = self.expand(normed)
+        # Not a view of the MLP's input, which a compiled block could then not keep in bf16.
+        tap = self.mlp_norm(tokens[:, 0])
+        hidden = self.expand(self.mlp_norm(tokens))
         hidden = F.silu(1.702 * hidden) / 1.702 if self.quick_gelu else F.gelu(hidden)
         if self.beside_mlp is not None:
             tokens = tokens + self.beside_mlp(tokens)
-        return tokens + self.contract(hidden), normed[:, 0]
+        return tokens + self.contract(hidden), tap

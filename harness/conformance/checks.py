@@ -56,7 +56,8 @@ def _method_findings(new: NewExperiment, folder: Path) -> Findings:
     advice = "keep what training changes in parameters or persistent buffers"
     yield "save and load round-trips", _differs(scores, loaded.predict("conformance"), advice)
 
-    _train_half(new(), folder / "second")
+    if trains:
+        _train_half(new(), folder / "second")
     second = new()
     second.train(folder / "second", "conformance")
     advice += ", and draw from the generators that the loop seeds"
@@ -138,5 +139,7 @@ def _train_half(experiment: Experiment, state: Path) -> None:
         return schedule(progress)
 
     experiment.method.lr_factor = interrupting  # type: ignore[method-assign]
+    trainer = experiment.trainer()
+    trainer.save_seconds = 0
     with suppress(_Interruption):
-        experiment.train(state, "conformance")
+        trainer.fit(state, "conformance")

@@ -29,11 +29,16 @@ def map_images(
         (batch, pool.submit(_each, work, [encoded for _, encoded in batch]))
         for batch in chain(first, batches)
     )
-    waiting = deque(islice(submitted, 2 * workers))
-    while waiting:
-        batch, future = waiting.popleft()
-        waiting.extend(islice(submitted, 1))
+    for batch, future in started_ahead(submitted, 2 * workers):
         yield from ((*image, result) for image, result in zip(batch, future.result(), strict=True))
+
+
+def started_ahead(jobs: Iterator[Item], count: int) -> Iterator[Item]:
+    """Yields each job once the next `count` have been drawn, which is what starts them."""
+    waiting = deque(islice(jobs, count))
+    while waiting:
+        waiting.extend(islice(jobs, 1))
+        yield waiting.popleft()
 
 
 def _each(work: Callable[[bytes], Result], batch: list[bytes]) -> list[Result]:

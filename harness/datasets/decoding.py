@@ -14,11 +14,3 @@ def decode(encoded: bytes) -> Image.Image:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
-
-
-def is_readable(encoded: bytes) -> bool:
-    try:
-        Image.open(BytesIO(encoded)).load()
-    except (OSError, SyntaxError, Image.DecompressionBombError):
-        return False
-    return True

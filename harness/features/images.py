@@ -1,7 +1,9 @@
 """A list of images with no labels, as pixels or as stored features."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
+from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -9,15 +11,19 @@ import torch
 from torch import Tensor
 
 from harness import cache
-from harness.datasets.decoding import decode
 from harness.device import Device
 from harness.errors import FlipbenchError
-from harness.features.transforms import Transforms
+from harness.features.prefetch import prefetched
+from harness.features.store import write_arrays
+from harness.features.transforms import Transforms, transformed
 from harness.files import digest
 from harness.fingerprint import code_hash
 from harness.progress import progress_bar
 
 INFERENCE_BATCH = 64
+
+Request = tuple[np.ndarray, np.ndarray | int]
+"""A batch: its rows, and their views."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +60,14 @@ class ImageSet:
         self, rows: np.ndarray, transforms: Transforms, views: np.ndarray | int = 0
     ) -> Tensor:
         """In [0, 1]. An image's augmentation depends on the image and its view number alone."""
-        arrays = []
-        for row, view in zip(rows, np.broadcast_to(views, len(rows)), strict=True):
-            rng = np.random.default_rng([self.keys[row], view])
-            image = decode(self.read(self.hashes[row]))
-            for transform in transforms:
-                image = transform(image, rng)
-            arrays.append(np.asarray(image))
-        return self.device.put(np.stack(arrays)).permute(0, 3, 1, 2).contiguous() / 255
+        return self._as_pixels([transformed(transforms, self._seeded(rows, views))])
+
+    def stream(self, requests: Iterable[Request], transforms: Transforms) -> Iterator[Tensor]:
+        """`pixels` for each request. A GPU's are prepared ahead; a CPU has no core to spare."""
+        if self.device.kind == "cpu":
+            return (self.pixels(rows, transforms, views) for rows, views in requests)
+        batches = starmap(self._seeded, requests)
+        return map(self._as_pixels, prefetched(partial(transformed, transforms), batches))
 
     def features(self, frozen: Frozen, transforms: Transforms, view: int = 0) -> np.ndarray:
         """The frozen stage's output for every image, computed once and memory-mapped."""
@@ -73,18 +79,26 @@ class ImageSet:
         )
 
         def fill(folder: Path) -> None:
-            stored: dict[str, np.memmap] = {}
-            for rows in progress_bar("frozen features", "batch", list(self.batches())):
-                with torch.no_grad(), self.device.autocast():
-                    outputs = frozen.compute(self.pixels(rows, transforms, view))
-                for name, values in outputs.items():
-                    array = (values.float() if values.is_floating_point() else values).cpu().numpy()
-                    if name not in stored:
-                        stored[name] = np.lib.format.open_memmap(
-                            folder / f"{name}.npy", "w+", array.dtype, (len(self), *array.shape[1:])
-                        )
-                    stored[name][rows] = array
-            for mapped in stored.values():
-                mapped.flush()
+            requests = [(rows, view) for rows in self.batches()]
+            batches = self.stream(requests, transforms)
+            batches = iter(progress_bar("frozen features", "batch", batches, total=len(requests)))
+            write_arrays(folder, len(self), (self.computed(frozen, pixels) for pixels in batches))
 
         return np.load(cache.folder("features", key, fill) / f"{frozen.output}.npy", mmap_mode="r")
+
+    def computed(self, frozen: Frozen, pixels: Tensor) -> dict[str, np.ndarray]:
+        with torch.no_grad(), self.device.autocast():
+            outputs = frozen.compute(pixels)
+        return {
+            name: (values.float() if values.is_floating_point() else values).cpu().numpy()
+            for name, values in outputs.items()
+        }
+
+    def _seeded(self, rows: np.ndarray, views: np.ndarray | int) -> list[tuple[bytes, list[int]]]:
+        return [
+            (self.read(self.hashes[row]), [int(self.keys[row]), int(view)])
+            for row, view in zip(rows, np.broadcast_to(views, len(rows)), strict=True)
+        ]
+
+    def _as_pixels(self, chunks: list[np.ndarray]) -> Tensor:
+        return self.device.put(np.concatenate(chunks)).permute(0, 3, 1, 2).contiguous() / 255

@@ -13,6 +13,8 @@ from numpy.random import Generator
 from PIL import Image, ImageEnhance
 from scipy.ndimage import gaussian_filter
 
+from harness.datasets.decoding import decode
+
 Transform = Callable[[Image.Image, Generator], Image.Image]
 Transforms = tuple[Transform, ...]
 
@@ -134,6 +136,17 @@ class Jitter:
         for position in rng.permutation(2):
             image = enhancers[position](image).enhance(rng.uniform(*self.factors))
         return image
+
+
+def transformed(transforms: Transforms, images: list[tuple[bytes, list[int]]]) -> np.ndarray:
+    """Encoded images, each with the seed of its augmentation, as one array of bytes."""
+    arrays = []
+    for encoded, seed in images:
+        image, rng = decode(encoded), np.random.default_rng(seed)
+        for transform in transforms:
+            image = transform(image, rng)
+        arrays.append(np.asarray(image))
+    return np.stack(arrays)
 
 
 def clip_geometry(side: int) -> Transforms:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-import torch
 from safetensors import SafetensorError
 
 from harness.config import Config
@@ -30,9 +29,7 @@ class PassingImages(ImageSet):
     """Seen once, so their frozen features are not stored."""
 
     def features(self, frozen: Frozen, transforms: Transforms, view: int = 0) -> np.ndarray:
-        with torch.no_grad(), self.device.autocast():
-            values = frozen.compute(self.pixels(np.arange(len(self)), transforms))[frozen.output]
-        return (values.float() if values.is_floating_point() else values).cpu().numpy()
+        return self.computed(frozen, self.pixels(np.arange(len(self)), transforms))[frozen.output]
 
 
 def load_detector(config: Config, cell: Cell) -> Detect:

@@ -42,7 +42,7 @@ def provenance(cell: Cell, settings: Strict, device: Device) -> dict[str, Any]:
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "commit": commit(),
         "versions": {"python": platform.python_version()} | {x: version(x) for x in LIBRARIES},
-        "device": torch.cuda.get_device_name() if device.kind == "cuda" else _cpu_name(),
+        "device": device_name(device),
         "precision": device.precision,
         "threads": torch.get_num_threads(),
     }
@@ -90,7 +90,9 @@ def commit() -> str | None:
         return None
 
 
-def _cpu_name() -> str:
+def device_name(device: Device) -> str:
+    if device.kind == "cuda":
+        return torch.cuda.get_device_name()
     return f"CPU ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()})"
 
 

@@ -1,16 +1,26 @@
 """Computing one cell in its work folder. The only part of a run that needs torch."""
 
+import gc
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
+import pyarrow.parquet as pq
+import torch
+from pyarrow import ArrowInvalid
+from safetensors import SafetensorError
 
 from harness import cache
 from harness.config import Overrides
-from harness.device import pick_device
+from harness.device import Device, pick_device
 from harness.errors import FlipbenchError, NotApplicable
 from harness.files import replacing
 from harness.method import Method
+from harness.progress import say
 from harness.protocols.presentation import Presentation
 from harness.registry import Registered, import_class
 from harness.running.cells import Cell, Row, require_local_files
@@ -21,6 +31,8 @@ from harness.training.experiment import Experiment
 from harness.validation import validated
 
 MODEL, STATE = "model.safetensors", "state.safetensors"
+
+Result = TypeVar("Result")
 
 
 def checked(row: Row) -> tuple[Any, Any]:
@@ -51,6 +63,7 @@ def compute(cell: Cell, shown: Presentation, predict: bool = True) -> dict[str, 
     """Trains and scores, as far as that is not done, and returns the cell's provenance."""
     model, scores = cell.folder / MODEL, _scores_path(cell)
     with cache.lock(cell.folder):
+        _discard_damaged(cell)
         if not model.exists() or (predict and not scores.exists()):
             try:
                 kind, _ = checked(cell.row)
@@ -66,9 +79,45 @@ def read_scores(cell: Cell) -> pd.DataFrame:
     return pd.read_parquet(_scores_path(cell))
 
 
+def within_memory(work: Callable[[Device], Result]) -> Result:
+    """If the GPU's memory runs out, does the work again with activation checkpointing."""
+    device = pick_device()
+    with suppress(torch.OutOfMemoryError):
+        return work(device)
+    say("the GPU's memory ran out; recomputing activations, which gives the same scores")
+    gc.collect()
+    try:
+        return work(replace(device, recompute=True))
+    except torch.OutOfMemoryError as error:
+        raise FlipbenchError(
+            "the GPU's memory ran out again; free it, or lower `batch_size` or `resolution`"
+        ) from error
+
+
+def _discard_damaged(cell: Cell) -> None:
+    for leftover in cell.folder.glob(".*.tmp"):
+        leftover.unlink()
+    readers: dict[Path, Callable[[Path], object]] = {
+        cell.folder / MODEL: checkpoint.load_record,
+        cell.folder / STATE: checkpoint.load_record,
+        _scores_path(cell): pq.read_metadata,
+    }
+    for path, read in readers.items():
+        try:
+            if path.exists():
+                read(path)
+        except (SafetensorError, ArrowInvalid):
+            say(f"{path} is truncated or damaged; making it again")
+            path.unlink()
+
+
 def _from_method(cell: Cell, shown: Presentation, predict: bool) -> None:
+    within_memory(partial(_on_device, cell, shown, predict))
+
+
+def _on_device(cell: Cell, shown: Presentation, predict: bool, device: Device) -> None:
     model, state = cell.folder / MODEL, cell.folder / STATE
-    experiment = Experiment(*checked(cell.row), cell.seed, shown.rows, shown.read, pick_device())
+    experiment = Experiment(*checked(cell.row), cell.seed, shown.rows, shown.read, device)
     trains = any(parameter.requires_grad for parameter in experiment.method.parameters())
     _require_honest_role(cell.row.method, trains)
     if model.exists():

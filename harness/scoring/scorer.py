@@ -16,9 +16,11 @@ def score(method: Method, feed: Feed, label: str | None = None) -> dict[str, np.
     images = feed.images
     batches = list(images.batches())
     columns: dict[str, np.ndarray] = {}
+    stream = feed.stream((rows, 0) for rows in batches)
     for rows in progress_bar(label, "batch", batches) if label else batches:
+        inputs = next(stream)
         with images.device.autocast():
-            outputs = method.score(feed.inputs(rows), images.device.put(images.keys[rows]))
+            outputs = method.score(inputs, images.device.put(images.keys[rows]))
         for name, values in outputs.items():
             if values.shape != rows.shape:
                 raise FlipbenchError(

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save as serialized
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -62,8 +62,9 @@ def save(path: Path, record: dict[str, Any], **groups: Tensors) -> None:
         for group, members in groups.items()
         for name, tensor in members.items()
     }
+    metadata = {"flipbench": json.dumps({"format": FORMAT, **record})}
     with replacing(path) as temporary:
-        save_file(tensors, temporary, {"flipbench": json.dumps({"format": FORMAT, **record})})
+        temporary.write_bytes(serialized(tensors, metadata))  # `save_file` hides an error's number.
 
 
 def load(path: Path, group: str) -> Tensors:

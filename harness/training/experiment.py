@@ -53,6 +53,7 @@ class Experiment:
                 labels.groups(val) if "group" in self.needs else None,
             ),
             self.seed,
+            self.feed,
         )
 
     def predict(self, label: str) -> pd.DataFrame:
@@ -60,10 +61,13 @@ class Experiment:
         for split in ("val", "test"):
             part = self.part(split)
             seed_everything(self.seed)
-            columns = score(self.method, Feed(self.method, self.images(part)), f"{label}, {split}")
+            columns = score(self.method, self.feed(self.images(part)), f"{label}, {split}")
             identity = {"id": part["id"].to_numpy(), "seed": self.seed, "split": split}
             tables.append(pd.DataFrame(identity | columns))
         return pd.concat(tables).sort_values("id", ignore_index=True)
+
+    def feed(self, images: ImageSet, training: bool = False) -> Feed:
+        return Feed(self.method, images, training)
 
     def part(self, split: str) -> pd.DataFrame:
         return self.rows[self.rows["split"] == split]

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -20,9 +20,12 @@ from harness.progress import progress_bar
 from harness.scoring.scorer import score
 from harness.scoring.threshold import called_fake
 from harness.training import checkpoint
+from harness.training.acceleration import accelerate
 from harness.training.objective import objective
 
 BATCH_LABELS = ("label", "content", "group", "generator")
+# After an epoch, the state is saved if this long has passed. Saving can outlast a short epoch.
+SAVE_SECONDS = 10.0
 
 
 class Validation(NamedTuple):
@@ -54,14 +57,24 @@ def selected(history: list[Epoch]) -> Epoch | None:
 
 
 class Trainer:
-    def __init__(self, method: Method, train: TrainingSet, val: Validation, seed: int) -> None:
+    def __init__(
+        self,
+        method: Method,
+        train: TrainingSet,
+        val: Validation,
+        seed: int,
+        feed: Callable[[ImageSet, bool], Feed],
+    ) -> None:
+        """`feed` takes the images, and whether they are for training."""
         method.prepare(train)
         self.method, self.train, self.val, self.seed = method, train, val, seed
         self.device = train.images.device
-        self.train_feed = Feed(method, train.images, training=True)
-        self.val_feed = Feed(method, val.images)
+        accelerate(method, self.device)
+        self.save_seconds = SAVE_SECONDS
+        self.train_feed, self.val_feed = feed(train.images, True), feed(val.images, False)
         self.objective = objective(method.settings, train)
         self.optimizer = method.optimizer()
+        self.label = train.label.cpu().numpy()
         self.base_lrs = [group["lr"] for group in self.optimizer.param_groups]
         settings = method.settings
         self.steps_per_epoch = len(self._draw_batches(seed))
@@ -74,15 +87,18 @@ class Trainer:
         """Trains, resuming from `state_file`, and leaves the selected weights in the method."""
         if state_file.exists():
             self._restore(state_file)
+        saved = time.perf_counter()
         with progress_bar(label, "step", total=self.steps, initial=self._progress().step) as bar:
             while len(self.history) < self.epochs and self.method.lr_factor(self._progress()):
                 started = time.perf_counter()
                 losses = []
-                for batch in self._batches():
-                    losses.append(self._step(batch))
+                for batch in self.batches(self._progress()):
+                    losses.append(self.step(batch))
                     bar.update()
                 self._finish_epoch(losses, started)
-                self._save(state_file)
+                if time.perf_counter() - saved >= self.save_seconds:
+                    self._save(state_file)
+                    saved = time.perf_counter()
                 bar.set_postfix_str(f"val {self.history[-1].val_accuracy:.1%}", refresh=False)
         if selected(self.history) is None:
             raise FlipbenchError("training ended during the method's warm-up; raise `steps`")
@@ -95,23 +111,26 @@ class Trainer:
         return Progress(step, self.steps, len(self.history), self.epochs, accuracies)
 
     def _draw_batches(self, seed: int) -> list[np.ndarray]:
-        return self.method.batches(self.train.label.cpu().numpy(), np.random.default_rng(seed))
+        return self.method.batches(self.label, np.random.default_rng(seed))
 
-    def _batches(self) -> Iterator[Batch]:
-        start = self._progress()
+    def batches(self, start: Progress) -> Iterator[Batch]:
+        """One epoch."""
         # Each epoch has a seed of its own, so a resumed run needs no generator state.
         epoch_seed = seed_from("epoch", self.seed, start.epoch)
         seed_everything(epoch_seed)
         self.method.train()
-        views = self.train_feed.views(self.seed, start.epoch)
+        feed, views = self.train_feed, self.train_feed.views(self.seed, start.epoch)
         needs_pixels = "pixels" in self.method.needs(self.method.settings)
         labels = {name: getattr(self.train, name) for name in BATCH_LABELS}
         batches = self._draw_batches(epoch_seed)[: self.steps - start.step]
-        for step, rows in enumerate(batches, start.step):
-            inputs = self.train_feed.inputs(rows, views[rows])
+        requests = [(rows, views[rows]) for rows in batches]
+        beside_features = feed.images.stream(requests, feed.transforms)
+        for step, (rows, inputs) in enumerate(
+            zip(batches, feed.stream(requests), strict=True), start.step
+        ):
             pixels = None
             if needs_pixels:
-                pixels = self.train_feed.pixels(rows, views[rows]) if self.method.frozen else inputs
+                pixels = next(beside_features) if self.method.frozen else inputs
             positions = self.device.put(rows)
             yield Batch(
                 inputs=inputs,
@@ -121,7 +140,7 @@ class Trainer:
                 **{name: each[positions] for name, each in labels.items() if each is not None},
             )
 
-    def _step(self, batch: Batch) -> Tensor:
+    def step(self, batch: Batch) -> Tensor:
         factor = self.method.lr_factor(batch.progress)
         for group, base_lr in zip(self.optimizer.param_groups, self.base_lrs, strict=True):
             group["lr"] = base_lr * factor

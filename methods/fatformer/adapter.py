@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from harness.backbones.linear import Linear
+from harness.backbones.linear import Linear, linear
 
 DROPOUT, HEADS, GROUPS, BOTTLENECK = 0.1, 8, 128, 64
 
@@ -40,7 +40,15 @@ class Attend(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, query: Tensor, memory: Tensor) -> Tensor:
-        attended, _ = self.attention(query, memory, memory, need_weights=False)
+        # The module's own forward pass would multiply with the slower library.
+        mha = self.attention
+        weights, biases = mha.in_proj_weight.chunk(3), mha.in_proj_bias.chunk(3)
+        q, k, v = (
+            projected.unflatten(-1, (mha.num_heads, -1)).transpose(1, 2)
+            for projected in map(linear, (query, memory, memory), weights, biases)
+        )
+        heads = F.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
+        attended = linear(heads, mha.out_proj.weight, mha.out_proj.bias)
         return self.norm(query + self.dropout(attended))
 
 

@@ -119,7 +119,7 @@ def test_pfgs_worked_outer_level(official, value, gradient):
 
 def test_sam_takes_the_gradient_uphill_and_counts_a_batch_once(workspace):
     trainer = experiment("pfg").trainer()
-    method, batch = trainer.method, next(trainer._batches())
+    method, batch = trainer.method, next(trainer.batches(trainer._progress()))
     weights = list(method.parameters())
     torch.manual_seed(0)
     found = torch.autograd.grad(method.loss(batch), weights)

@@ -5,7 +5,6 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from PIL import Image
 from ruamel.yaml import YAML
 
@@ -48,7 +47,7 @@ def test_runs_in_mixed_precision(workspace, name):
     assert found["every trained tensor gets a gradient"] is None
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.gpu
 @pytest.mark.parametrize("name", [*DETECTORS, "groupdro", "dfr"])
 def test_conforms_on_cuda(workspace, name):
     assert not any(findings(name, pick_device(), steps=64).values())

@@ -52,7 +52,9 @@ def test_stored_views_match_their_pixels_and_take_turns(workspace):
     turns = np.stack([feed.views(seed=0, epoch=epoch) for epoch in range(3)])
     assert (np.sort(turns, axis=0).T == [0, 1, 2]).all()
     rows = np.array([7, 2, 5, 0])
-    live = run.method.tower.features(feed.pixels(rows, turns[0, rows]))["embedding"]
+    live = run.method.tower.features(feed.images.pixels(rows, feed.transforms, turns[0, rows]))[
+        "embedding"
+    ]
     torch.testing.assert_close(feed.inputs(rows, turns[0, rows]), live)
     assert not torch.equal(feed.inputs(rows, 0), feed.inputs(rows, 1))
 

@@ -92,7 +92,10 @@ def test_a_pilot_scores_no_test_image_and_its_winner_is_not_trained_again(traini
 FRAGILE = """
 import os, signal
 from pathlib import Path
+from harness.training import loop
 from methods.unifd import UniFD
+
+loop.SAVE_SECONDS = 0
 
 class Fragile(UniFD):
     def loss(self, batch):

@@ -15,7 +15,8 @@ from tests.toy import experiment, trained, trained_count
 @pytest.mark.parametrize("name", ["npr", "unifd", "effort", "dicome", "pure"])
 def test_a_resumed_run_repeats_one_epoch_and_ends_the_same(workspace, monkeypatch, name):
     whole = trained(name, steps=14)
-    steps, step = [], Trainer._step
+    steps, step = [], Trainer.step
+    monkeypatch.setattr("harness.training.loop.SAVE_SECONDS", 0)
 
     def step_until_interrupted(trainer, batch):
         steps.append(batch.progress.step)
@@ -23,7 +24,7 @@ def test_a_resumed_run_repeats_one_epoch_and_ends_the_same(workspace, monkeypatc
             raise KeyboardInterrupt
         return step(trainer, batch)
 
-    monkeypatch.setattr(Trainer, "_step", step_until_interrupted)
+    monkeypatch.setattr(Trainer, "step", step_until_interrupted)
     with pytest.raises(KeyboardInterrupt):
         trained(name, steps=14)
     resumed = trained(name, steps=14)

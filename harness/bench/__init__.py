@@ -1,0 +1,1 @@
+"""`flipbench bench`: our speed against the plain way, on random weights and generated images."""
