@@ -105,7 +105,7 @@ class PFG(Disentangling):
 
     def optimizer(self) -> torch.optim.Optimizer:
         lr, decay = self.settings.lr, self.settings.weight_decay
-        return torch.optim.SGD(self.parameters(), lr, momentum=0.9, weight_decay=decay)
+        return torch.optim.SGD(self.parameters(), lr, momentum=0.9, weight_decay=decay, fused=True)
 
     def lr_factor(self, progress: Progress) -> float:
         return 0.9 ** (progress.epoch // 60)

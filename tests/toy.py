@@ -97,7 +97,9 @@ def keep_methods(*names):
     edit_params("methods", {name: entries[name] for name in names})
 
 
-def experiment(name, seed=0, alter_rows=lambda rows: rows, device=None, **settings):
+def experiment(
+    name, seed=0, alter_rows=lambda rows: rows, device=None, kind=Experiment, **settings
+):
     config = load_config()
     Path("pack").mkdir(exist_ok=True)
     if not Path("pack/samples.parquet").exists():
@@ -109,7 +111,7 @@ def experiment(name, seed=0, alter_rows=lambda rows: rows, device=None, **settin
     entry = resolve(config, name)
     method = import_class(entry.class_path, Method)
     recipe = method.Settings(**entry.settings(config, "demo") | settings)
-    return Experiment(method, recipe, seed, alter_rows(rows), pack.read, device or Device())
+    return kind(method, recipe, seed, alter_rows(rows), pack.read, device or Device())
 
 
 def trained(name, **options):

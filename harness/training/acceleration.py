@@ -26,7 +26,7 @@ def accelerate(method: nn.Module, device: Device) -> None:
 
 
 def _accelerated(block: Block, device: Device) -> Callable[..., tuple[Tensor, Tensor]]:
-    plain = Block.forward
+    plain = type(block).forward
     compiled = torch.compile(plain, dynamic=False) if device.kind == "cuda" else plain
 
     def forward(tokens: Tensor, class_only: bool = False, **options: Any) -> tuple[Tensor, Tensor]:
