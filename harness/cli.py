@@ -5,11 +5,16 @@ import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.config import Overrides, load_config, parse_yaml
-from harness.errors import FlipbenchError, unknown
+from harness.errors import FlipbenchError, explained, unknown
 from harness.registry import registry
+
+if TYPE_CHECKING:
+    from harness.running.runner import Executor
 
 
 def run(args: Namespace) -> None:
@@ -17,9 +22,31 @@ def run(args: Namespace) -> None:
     from harness.running.data import Data
     from harness.running.selection import select
 
-    data = Data(config := load_config())
-    runner.run(select(config, data, args.profile, args.protocol, args.method, args.seed), data)
-    report(args)
+    execute = executor(args)
+    data = Data(config := load_config(), stores_splits=not args.dry_run)
+    rows = select(config, data, args.profile, args.protocol, args.method, args.seed)
+    if not args.dry_run:
+        runner.run(rows, data, execute)
+        report(args)
+    elif cells := runner.pending(rows):
+        from harness.running.dry_run import describe
+
+        describe(cells, data)
+    else:
+        print("No cell would run: all are stored and current.")
+
+
+def executor(args: Namespace) -> "Executor":
+    if args.executor == "local":
+        from harness.executors.local import on_this_machine
+
+        if args.slurm:
+            raise FlipbenchError("--slurm needs --executor slurm; add that, or leave it out")
+        return partial(on_this_machine, workers=args.workers)
+    from harness.executors.slurm import on_slurm, sbatch_options
+
+    at_once: Overrides = {"array-parallelism": args.workers} if args.workers else {}
+    return partial(on_slurm, options=sbatch_options(assignments(args.slurm, "--slurm") | at_once))
 
 
 def pilot(args: Namespace) -> None:
@@ -127,12 +154,12 @@ def stage(args: Namespace) -> None:
         stages.plan(load_config(), args.profile)
 
 
-def assignments(texts: Sequence[str]) -> Overrides:
+def assignments(texts: Sequence[str], option: str = "--set") -> Overrides:
     settings = {}
     for text in texts:
         name, equals, value = text.partition("=")
         if not equals:
-            raise FlipbenchError(f"--set got '{text}'; write NAME=VALUE, such as lr=1e-3")
+            raise FlipbenchError(f"{option} got '{text}'; write NAME=VALUE")
         settings[name.strip()] = parse_yaml(value)
     return settings
 
@@ -167,7 +194,21 @@ def build_parser() -> ArgumentParser:
                 help="only this one; may be repeated",
             )
 
-    add_selection(command(run, "compute the missing cells, then report"))
+    add_selection(running := command(run, "compute the missing cells, then report"))
+    running.add_argument(
+        "--dry-run", action="store_true", help="say which cells would run, why and for how long"
+    )
+    running.add_argument(
+        "--workers", type=count, metavar="N", help="cells at once; default: one a GPU, or one"
+    )
+    running.add_argument("--executor", choices=("local", "slurm"), default="local")
+    running.add_argument(
+        "--slurm",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="an option of sbatch, such as gres=gpu:1 or time=MINUTES; may be repeated",
+    )
     command(report, "write the tables from stored predictions").add_argument(
         "--quiet", action="store_true", help="print only the files' names"
     )
@@ -213,16 +254,14 @@ def build_parser() -> ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
     try:
-        args.action(args)
+        with explained():
+            args.action(args)
     except FlipbenchError as error:
         print(f"flipbench: {error}", file=sys.stderr)
         return 1
     except BrokenPipeError:  # As with `| head`. Python would flush the stream again at exit.
         sys.stdout = None
         return 141
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        print(f"flipbench: cannot use {error.filename}: {error.strerror}", file=sys.stderr)
-        return 1
     except KeyboardInterrupt:
         print("flipbench: interrupted; the same command resumes", file=sys.stderr)
         return 130

@@ -1,6 +1,8 @@
 """The error that the command line prints as one line, without a traceback."""
 
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -14,6 +16,22 @@ class MissingData(FlipbenchError):
 
 class NotApplicable(FlipbenchError):
     """The method is not defined on this split. The table gives the message as the reason."""
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turns the faults of the file system that a user can fix into one line."""
+    try:
+        yield
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise FlipbenchError(f"cannot use {error.filename}: {error.strerror}") from error
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise FlipbenchError(
+            "the disk is full; finished work is kept, so free some space or move the work folder "
+            "and name it in FLIPBENCH_CACHE, then repeat the command"
+        ) from error
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> FlipbenchError:

@@ -9,6 +9,8 @@ from tqdm import tqdm
 
 LOG_INTERVAL_SECONDS = 15
 
+_shared = False
+
 
 class _Lines(io.TextIOBase):
     """For a log, turns each redrawing of a bar into a line of its own."""
@@ -19,8 +21,14 @@ class _Lines(io.TextIOBase):
         return len(text)
 
 
+def share_the_terminal() -> None:
+    """Several processes cannot each redraw a bar, so this one writes lines from now on."""
+    global _shared
+    _shared = True
+
+
 def progress_bar(label: str, unit: str, items: Iterable[Any] | None = None, **options: Any) -> tqdm:
-    if not sys.stderr.isatty():
+    if _shared or not sys.stderr.isatty():
         options |= dict.fromkeys(("delay", "mininterval", "maxinterval"), LOG_INTERVAL_SECONDS)
         options |= {"file": _Lines(), "ncols": 0, "position": 0}
     return tqdm(items, desc=label, unit=unit, leave=False, smoothing=0, **options)

@@ -25,6 +25,8 @@ CIFAKE = CIFAKE and Path(CIFAKE).expanduser().resolve()
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not torch.cuda.is_available():
         pytest.skip("needs a GPU")
+    if item.get_closest_marker("slurm") and not os.environ.get("FLIPBENCH_TEST_SLURM"):
+        pytest.skip("starts Slurm's daemons as root: set FLIPBENCH_TEST_SLURM=1")
     if item.get_closest_marker("real_data") and not CIFAKE:
         pytest.skip("needs CIFAKE: set FLIPBENCH_DATA_CIFAKE")
     if item.get_closest_marker("big_weights") and not os.environ.get("FLIPBENCH_TEST_WEIGHTS"):

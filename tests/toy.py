@@ -1,7 +1,10 @@
 """A tiny dataset and workspace. Fakes are noisy and greenish; the content is red or blue."""
 
 import os
+import shutil
+import subprocess
 import sys
+import time
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -144,3 +147,27 @@ def trained_count(module):
 def subprocess_environment():
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     return os.environ | {"PATH": path, "PYTHONPATH": str(REPOSITORY)}
+
+
+def start(command, **environment):
+    return subprocess.Popen(
+        ["flipbench", *command.split()],
+        env=subprocess_environment() | environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def computed_afresh_in_this_process(*methods):
+    shutil.rmtree("reports")
+    shutil.rmtree(".flipbench")
+    flipbench("run " + " ".join(f"--method {method}" for method in methods))
+    return pd.concat(map(predictions, methods))

@@ -1,6 +1,5 @@
 """The measurements on a CPU, in fp32, at the settings of the `cifake` profile."""
 
-import math
 import os
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +17,8 @@ from harness.errors import NotApplicable
 from harness.progress import progress_bar
 from harness.registry import registry
 from harness.running.costs import Costs, Sizes, Work, elapsed, in_turns, scoring, stepping, storing
-from harness.running.estimate import recorded_steps
+from harness.running.estimate import expected_steps
+from harness.scoring.predictions import PredictionFile
 from harness.training.experiment import Experiment
 
 FROZEN, ADAPTED = ("unifd", "rine", "d3"), ("dicome", "effort", "gend")
@@ -77,7 +77,8 @@ def _worst(subjects: Subjects, work_of: Callable[[Experiment], Work], rounds: in
     for name in ADAPTED:
         plain, ours = _both(subjects, name)
         works = _plainly(work_of(plain)), work_of(ours)
-        methods[name] = compared(*in_turns(*works, rounds=rounds), products_seconds(works[1]))
+        baseline_seconds, our_seconds = in_turns(*works, rounds=rounds)
+        methods[name] = compared(baseline_seconds, our_seconds, products_seconds(works[1]))
     return min(methods.values(), key=lambda result: result["ratio"]) | {"methods": methods}
 
 
@@ -90,8 +91,7 @@ def _row(subjects: Subjects, name: str, sizes: Sizes, rounds: int) -> Result:
     times = in_turns(_plainly(scoring(plain)), scoring(ours), storing(ours), rounds=rounds)
     plain_score, our_score, store = (seconds / SCORED for seconds in times)
 
-    budget = settings.steps or settings.epochs * math.ceil(sizes.train / settings.batch_size)
-    steps = recorded_steps(subjects.profile, PROTOCOL, name) or budget
+    steps = expected_steps(PredictionFile(subjects.profile, PROTOCOL, name), settings, sizes)
     counts = sizes, settings.batch_size, steps, getattr(settings, "views", 1), SEEDS
     return compared(
         Costs(plain_step, plain_score, store * plain.stores).seconds(*counts),

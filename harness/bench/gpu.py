@@ -19,7 +19,7 @@ STEPS = 25
 
 def gpu_train(subjects: Subjects, scale: int) -> Result:
     """Empty on a GPU that is too small for the baseline, which keeps all its activations."""
-    *arguments, device = subjects.one_batch("dicome", test=4)
+    arguments = subjects.one_batch("dicome", test=4)
     images, steps = arguments[1].batch_size, min(STEPS * scale, 150)
 
     def timed(step: Work, ahead: int) -> tuple[float, float]:
@@ -35,7 +35,7 @@ def gpu_train(subjects: Subjects, scale: int) -> Result:
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "This DataLoader will create")
-                plain = PlainExperiment(*arguments, device, workers=workers)
+                plain = PlainExperiment(*arguments, workers=workers)
                 return timed(stepping(plain), ahead=2 * workers)
         finally:
             torch.use_deterministic_algorithms(True)
@@ -45,12 +45,13 @@ def gpu_train(subjects: Subjects, scale: int) -> Result:
     except torch.OutOfMemoryError:
         return {}
     well_fed, _ = baseline(MANY_WORKERS)
-    step = stepping(Experiment(*arguments, device))
+    step = stepping(Experiment(*arguments))
     first = elapsed(step)
     ours, gib = timed(step, ahead=4)
     products = products_seconds(step)
     del step
-    small, small_gib = timed(stepping(Experiment(*arguments, replace(device, recompute=True))), 4)
+    recomputing = replace(subjects, device=replace(subjects.device, recompute=True))
+    small, small_gib = timed(stepping(Experiment(*recomputing.one_batch("dicome", test=4))), 4)
     return compared(
         plain,
         ours,

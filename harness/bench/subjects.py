@@ -1,4 +1,4 @@
-"""What the benchmark times: the shipped registry's entries, on random weights and made-up images."""
+"""What the benchmark times: the shipped registry, on random weights and generated images."""
 
 import json
 from dataclasses import dataclass

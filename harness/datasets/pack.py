@@ -31,6 +31,9 @@ class Pack:
         self.folder = folder
         self.samples = pd.read_parquet(folder / SAMPLES)
 
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Pack, (self.folder,)  # Another process maps the files for itself.
+
     def read(self, sha256: str) -> bytes:
         offset, length = self._extents[sha256]
         return self._images[offset : offset + length]

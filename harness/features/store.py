@@ -21,5 +21,5 @@ def write_arrays(folder: Path, length: int, batches: Iterable[dict[str, np.ndarr
 
 def release(array: np.ndarray) -> None:
     """Stops the pages that were read from a mapped array counting as this process's memory."""
-    if isinstance(array.base, mmap.mmap):
+    if isinstance(array.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
         array.base.madvise(mmap.MADV_DONTNEED)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from harness import cache
 from harness.audit.findings import audit, summary
 from harness.config import Config, Design, Reversal, Transfer
 from harness.datasets.pack import Pack, Part
@@ -21,12 +22,16 @@ from harness.running.library import Library
 
 
 class Data:
-    def __init__(self, config: Config) -> None:
-        self.library = Library(config)
+    def __init__(self, config: Config, stores_splits: bool = True) -> None:
+        self.library, self.stores_splits = Library(config), stores_splits
         self._presentations: dict[tuple[str, tuple[Degradation, ...]], Presentation] = {}
 
     def split(self, protocol: str, design: Design) -> Split:
         """The stored split while its design stands, with any test set that has since arrived."""
+        with cache.lock(manifest_path(protocol)):
+            return self._split(protocol, design)
+
+    def _split(self, protocol: str, design: Design) -> Split:
         stored = read_split(protocol)
         generated = self.library.reader(design.dataset).generated
         if stored and stored.design == design and not generated:
@@ -37,7 +42,8 @@ class Data:
         for part in split.parts:
             if self.library.is_named(split.dataset_of(part)):
                 self._checked_pack(split, part)
-        if not stored or (stored.design, stored.identity) != (design, split.identity):
+        changed = not stored or (stored.design, stored.identity) != (design, split.identity)
+        if changed and self.stores_splits:
             write_split(split)
         return split
 

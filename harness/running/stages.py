@@ -8,6 +8,7 @@ from io import StringIO
 from pathlib import Path
 
 from harness.config import Config
+from harness.executors.local import on_this_machine
 from harness.files import digest, file_digest, write_text
 from harness.fingerprint import code_hash
 from harness.running.cells import Row
@@ -36,7 +37,7 @@ def train(config: Config, profile: str, method: str) -> None:
     data = Data(config)
     with redirect_stderr(StringIO()):  # The plan has said what is missing.
         rows = _of(method, select(config, data, profile))
-    run(rows, data)
+    run(rows, data, on_this_machine)
     paths = [
         row.predictions.refusal_path if row.not_applicable else row.predictions.path for row in rows
     ]

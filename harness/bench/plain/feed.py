@@ -49,7 +49,7 @@ class PlainFeed(Feed):
         self.indices: list[list[tuple[int, int]]] = []
         self.loader = DataLoader(
             Pictures(images, self.transforms, self.frozen.branches if self.frozen else ((),)),
-            batch_sampler=self.indices,  # type: ignore[arg-type]
+            batch_sampler=self.indices,
             num_workers=workers,
             persistent_workers=True,
             pin_memory=images.device.kind == "cuda",

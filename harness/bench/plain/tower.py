@@ -1,6 +1,6 @@
 """transformers' CLIP in the place of our tower, with the same weights and adapters."""
 
-from functools import partial
+from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
@@ -41,7 +41,7 @@ class PlainTower(ClipTower):
         self.normalize, self.projection = ours.normalize, ours.projection
         self.model = _vision_model(ours, resolution)
         self.taps: list[Tensor] = []
-        for block, layer in zip(ours.blocks, self.model.encoder.layers, strict=True):
+        for block, layer in zip(list[Any](ours.blocks), self.model.encoder.layers, strict=True):
             layer.layer_norm2.register_forward_hook(self._tap)
             if block.beside_mlp is not None:
                 layer.mlp = _BesideMlp(layer.mlp, block.beside_mlp, layer.layer_norm2)
@@ -117,8 +117,13 @@ def _vision_model(ours: ClipTower, resolution: int) -> CLIPVisionModel:
 def _add_lora(model: nn.Module, adapters: dict[str, LoRA]) -> None:
     one = next(iter(adapters.values()))
     rank = one.down.out_features
-    config = partial(LoraConfig, r=rank, lora_alpha=one.scale * rank, lora_dropout=one.dropout.p)
-    inject_adapter_in_model(config(target_modules=list(adapters)), model)
+    config = LoraConfig(
+        r=rank,
+        lora_alpha=one.scale * rank,
+        lora_dropout=one.dropout.p,
+        target_modules=list(adapters),
+    )
+    inject_adapter_in_model(config, model)
     for name, ours in adapters.items():
         model.set_submodule(f"{name}.lora_A.default", ours.down)
         model.set_submodule(f"{name}.lora_B.default", ours.up)
