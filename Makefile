@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: repro test
+.PHONY: repro test gpu
 
 repro: .venv/installed
 	.venv/bin/dvc repro
@@ -12,6 +12,10 @@ test: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4
+
+gpu: .venv/installed
+	.venv/bin/flipbench bench --only gpu_train
+	.venv/bin/pytest -m gpu
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

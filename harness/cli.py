@@ -223,7 +223,7 @@ def build_parser() -> ArgumentParser:
     speed.add_argument("--json", action="store_true")
     speed.add_argument("--only", action="append", default=[], metavar="KEY", help="default: all")
     speed.add_argument(
-        "--scale", type=count, default=1, metavar="N", help="N times the images and the repeats"
+        "--scale", type=count, default=1, metavar="N", help="N times the images and the time"
     )
     folders = command(export, "write a split as folders of images, for other code to score")
     folders.add_argument("folder", type=Path)

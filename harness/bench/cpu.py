@@ -24,7 +24,8 @@ from harness.training.experiment import Experiment
 FROZEN, ADAPTED = ("unifd", "rine", "d3"), ("dicome", "effort", "gend")
 PROTOCOL, SEEDS, SCORED = "cifake-ten", 5, 64
 # `cifake-ten` in proportion, and small enough for the baseline to run whole in a few minutes.
-JOB = Sizes(train=44, val=12, test=64)
+JOB = Sizes(train=28, val=8, test=40)
+TURN_SECONDS, ROW_SECONDS = 8.0, 2.0
 
 
 def frozen_job(subjects: Subjects, scale: int) -> Result:
@@ -48,11 +49,11 @@ def frozen_job(subjects: Subjects, scale: int) -> Result:
 
 
 def train_step(subjects: Subjects, scale: int) -> Result:
-    return _worst(subjects, stepping, rounds=7 * scale)
+    return _worst(subjects, stepping, seconds=TURN_SECONDS * scale)
 
 
 def scoring_batch(subjects: Subjects, scale: int) -> Result:
-    return _worst(subjects, scoring, rounds=7 * scale)
+    return _worst(subjects, scoring, seconds=TURN_SECONDS * scale)
 
 
 def whole_table(subjects: Subjects, scale: int) -> Result:
@@ -62,7 +63,7 @@ def whole_table(subjects: Subjects, scale: int) -> Result:
     detectors = [entry.name for entry in registry(subjects.config) if entry.role == "detector"]
     for name in progress_bar("whole_table", "method", detectors):
         try:
-            methods[name] = _row(subjects, name, sizes, rounds=2 * scale)
+            methods[name] = _row(subjects, name, sizes, seconds=ROW_SECONDS * scale)
         except NotApplicable:
             continue
     trained = [result for name, result in methods.items() if name not in FROZEN]
@@ -72,24 +73,24 @@ def whole_table(subjects: Subjects, scale: int) -> Result:
     }
 
 
-def _worst(subjects: Subjects, work_of: Callable[[Experiment], Work], rounds: int) -> Result:
+def _worst(subjects: Subjects, work_of: Callable[[Experiment], Work], seconds: float) -> Result:
     methods = {}
     for name in ADAPTED:
         plain, ours = _both(subjects, name)
         works = _plainly(work_of(plain)), work_of(ours)
-        baseline_seconds, our_seconds = in_turns(*works, rounds=rounds)
+        baseline_seconds, our_seconds = in_turns(*works, seconds=seconds)
         methods[name] = compared(baseline_seconds, our_seconds, products_seconds(works[1]))
     return min(methods.values(), key=lambda result: result["ratio"]) | {"methods": methods}
 
 
-def _row(subjects: Subjects, name: str, sizes: Sizes, rounds: int) -> Result:
+def _row(subjects: Subjects, name: str, sizes: Sizes, seconds: float) -> Result:
     settings = subjects.settings(name)[1]
     # One view times a step as well as four do, and is sooner stored.
     plain, ours = _both(subjects, name, **({"views": 1} if hasattr(settings, "views") else {}))
     step = stepping(ours)
-    plain_step, our_step = in_turns(_plainly(stepping(plain)), step, rounds=rounds)
-    times = in_turns(_plainly(scoring(plain)), scoring(ours), storing(ours), rounds=rounds)
-    plain_score, our_score, store = (seconds / SCORED for seconds in times)
+    plain_step, our_step = in_turns(_plainly(stepping(plain)), step, seconds=seconds)
+    times = in_turns(_plainly(scoring(plain)), scoring(ours), storing(ours), seconds=seconds)
+    plain_score, our_score, store = (each / SCORED for each in times)
 
     steps = expected_steps(PredictionFile(subjects.profile, PROTOCOL, name), settings, sizes)
     counts = sizes, settings.batch_size, steps, getattr(settings, "views", 1), SEEDS

@@ -15,7 +15,7 @@ from harness.scoring.scorer import score
 from harness.training.experiment import Experiment
 
 Work = Callable[[], object]
-LONG_EPOCH = 200
+LONG_EPOCH, MOST_ROUNDS = 200, 50
 
 
 class Sizes(NamedTuple):
@@ -50,10 +50,14 @@ def elapsed(work: Work, times: int = 1) -> float:
     return (time.perf_counter() - started) / times
 
 
-def in_turns(*works: Work, rounds: int) -> list[float]:
+def in_turns(*works: Work, seconds: float) -> list[float]:
     """Each one's median time after a warm-up. Taking turns spreads the machine's noise evenly."""
-    times = [[elapsed(work) for work in works] for _ in range(1 + rounds)]
-    return [median(own) for own in zip(*times[1:], strict=True)]
+    for work in works:
+        work()
+    rounds: list[list[float]] = []
+    while sum(map(sum, rounds)) < seconds and len(rounds) < MOST_ROUNDS:
+        rounds.append([elapsed(work) for work in works])
+    return [median(own) for own in zip(*rounds, strict=True)]
 
 
 def stepping(experiment: Experiment) -> Work:

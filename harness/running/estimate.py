@@ -14,11 +14,13 @@ from harness.protocols.presentation import Presentation
 from harness.running import worker
 from harness.running.cells import Cell
 from harness.running.costs import Costs, Sizes, in_turns, scoring, stepping, storing
+from harness.running.recovery import within_memory
 from harness.scoring.predictions import PredictionFile
 from harness.training.experiment import Experiment
 
 # A CPU times a step on no more pixels than these, and scales it up.
 CPU_PIXELS = 32 * 96 * 96
+SECONDS = 0.1
 
 
 class Estimator:
@@ -31,7 +33,7 @@ class Estimator:
         row = cells[0].row
         kind, settings = worker.checked(row)
         if (key := digest(row.method.class_path, repr(settings))) not in self._measured:
-            self._measured[key] = worker.within_memory(partial(_measure, kind, settings))
+            self._measured[key] = within_memory(partial(_measure, kind, settings))
         costs, store = self._measured[key]
         ran_here = any(Cell(row, seed).folder.exists() for seed in row.seeds)
         if ran_here or (store, row.split.protocol) in self._counted_stores:
@@ -72,7 +74,7 @@ def _measure(kind: Any, settings: Any, device: Device) -> tuple[Costs, str]:
     if frozen := method.frozen:
         method.frozen = replace(frozen, views=1)
     trains = any(parameter.requires_grad for parameter in method.parameters())
-    (step,) = in_turns(stepping(experiment), rounds=2) if trains else (0.0,)
-    score, store = in_turns(scoring(experiment), storing(experiment), rounds=1)
+    (step,) = in_turns(stepping(experiment), seconds=SECONDS) if trains else (0.0,)
+    score, store = in_turns(scoring(experiment), storing(experiment), seconds=SECONDS)
     costs = Costs(step * settings.batch_size / count, score / count, store / count)
     return costs, repr(frozen and (frozen.identity, frozen.branches, method.train_transforms))

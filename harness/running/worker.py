@@ -1,18 +1,10 @@
 """Computing one cell in its work folder. The only part of a run that needs torch."""
 
-import gc
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
-import pyarrow.parquet as pq
-import torch
-from pyarrow import ArrowInvalid
-from safetensors import SafetensorError
 
 from harness import cache
 from harness.config import Overrides
@@ -20,19 +12,17 @@ from harness.device import Device, pick_device
 from harness.errors import FlipbenchError, NotApplicable
 from harness.files import replacing
 from harness.method import Method
-from harness.progress import say
 from harness.protocols.presentation import Presentation
 from harness.registry import Registered, import_class
 from harness.running.cells import Cell, Row, require_local_files
 from harness.running.provenance import identity, provenance, training_provenance
+from harness.running.recovery import discard_damaged, within_memory
 from harness.scoring.source import Source
 from harness.training import checkpoint
 from harness.training.experiment import Experiment
 from harness.validation import validated
 
 MODEL, STATE = "model.safetensors", "state.safetensors"
-
-Result = TypeVar("Result")
 
 
 def checked(row: Row) -> tuple[Any, Any]:
@@ -63,11 +53,14 @@ def compute(cell: Cell, shown: Presentation, predict: bool = True) -> dict[str, 
     """Trains and scores, as far as that is not done, and returns the cell's provenance."""
     model, scores = cell.folder / MODEL, _scores_path(cell)
     with cache.lock(cell.folder):
-        _discard_damaged(cell)
+        discard_damaged(cell.folder)
         if not model.exists() or (predict and not scores.exists()):
             try:
                 kind, _ = checked(cell.row)
-                (_from_source if issubclass(kind, Source) else _from_method)(cell, shown, predict)
+                if issubclass(kind, Source):
+                    _from_source(cell, shown, predict)
+                else:
+                    within_memory(partial(_from_method, cell, shown, predict))
             except NotApplicable:
                 raise
             except FlipbenchError as error:
@@ -79,43 +72,7 @@ def read_scores(cell: Cell) -> pd.DataFrame:
     return pd.read_parquet(_scores_path(cell))
 
 
-def within_memory(work: Callable[[Device], Result]) -> Result:
-    """If the GPU's memory runs out, does the work again with activation checkpointing."""
-    device = pick_device()
-    with suppress(torch.OutOfMemoryError):
-        return work(device)
-    say("the GPU's memory ran out; recomputing activations, which gives the same scores")
-    gc.collect()
-    try:
-        return work(replace(device, recompute=True))
-    except torch.OutOfMemoryError as error:
-        raise FlipbenchError(
-            "the GPU's memory ran out again; free it, or lower `batch_size` or `resolution`"
-        ) from error
-
-
-def _discard_damaged(cell: Cell) -> None:
-    for leftover in cell.folder.glob(".*.tmp"):
-        leftover.unlink()
-    readers: dict[Path, Callable[[Path], object]] = {
-        cell.folder / MODEL: checkpoint.load_record,
-        cell.folder / STATE: checkpoint.load_record,
-        _scores_path(cell): pq.read_metadata,
-    }
-    for path, read in readers.items():
-        try:
-            if path.exists():
-                read(path)
-        except (SafetensorError, ArrowInvalid):
-            say(f"{path} is truncated or damaged; making it again")
-            path.unlink()
-
-
-def _from_method(cell: Cell, shown: Presentation, predict: bool) -> None:
-    within_memory(partial(_on_device, cell, shown, predict))
-
-
-def _on_device(cell: Cell, shown: Presentation, predict: bool, device: Device) -> None:
+def _from_method(cell: Cell, shown: Presentation, predict: bool, device: Device) -> None:
     model, state = cell.folder / MODEL, cell.folder / STATE
     experiment = Experiment(*checked(cell.row), cell.seed, shown.rows, shown.read, device)
     trains = any(parameter.requires_grad for parameter in experiment.method.parameters())

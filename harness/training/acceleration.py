@@ -27,7 +27,9 @@ def accelerate(method: nn.Module, device: Device) -> None:
 
 def _accelerated(block: Block, device: Device) -> Callable[..., tuple[Tensor, Tensor]]:
     plain = type(block).forward
-    compiled = torch.compile(plain, dynamic=False) if device.kind == "cuda" else plain
+    # A GPU that lacks bf16 may be too old for the compiler as well.
+    compiles = (device.kind, device.precision) == ("cuda", "bf16")
+    compiled = torch.compile(plain, dynamic=False) if compiles else plain
 
     def forward(tokens: Tensor, class_only: bool = False, **options: Any) -> tuple[Tensor, Tensor]:
         if not (block.training and torch.is_grad_enabled()):

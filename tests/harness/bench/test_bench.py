@@ -24,6 +24,7 @@ def test_every_cpu_key_has_a_ratio_and_both_times(workspace, monkeypatch, capsys
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     monkeypatch.setattr(cpu, "JOB", Sizes(4, 4, 4))
     monkeypatch.setattr(cpu, "SEEDS", 1)
+    monkeypatch.setattr("harness.running.costs.MOST_ROUNDS", 1)
 
     flipbench("bench --json")
     results = json.loads(capsys.readouterr().out)

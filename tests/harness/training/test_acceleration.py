@@ -8,7 +8,7 @@ import torch
 from harness.bench.subjects import Subjects
 from harness.device import Device, pick_device
 from harness.running.costs import stepping
-from harness.running.worker import within_memory
+from harness.running.recovery import within_memory
 from harness.training.experiment import Experiment
 from tests.toy import experiment, flipbench, predictions, trained
 
@@ -45,7 +45,7 @@ def test_a_cell_that_runs_out_of_memory_recomputes_or_says_what_to_do(
     flipbench("run --method dicome --seed 0")
     assert set(predictions("dicome")["seed"]) == {0}
     hopeless = True
-    monkeypatch.setattr("harness.running.worker.say", lambda message: None)
+    monkeypatch.setattr("harness.running.recovery.say", lambda message: None)
     assert "lower `batch_size`" in refusal("run --method dicome --seed 1")
 
 
