@@ -131,6 +131,12 @@ def report(args: Namespace) -> None:
     print("Table 1 with its notes, and every metric:", *paths, sep="\n  ")
 
 
+def check(args: Namespace) -> None:
+    from harness.reporting.check import check as check_profile
+
+    check_profile(load_config(), args.profile)
+
+
 def methods(args: Namespace) -> None:
     from tabulate import tabulate
 
@@ -212,6 +218,7 @@ def build_parser() -> ArgumentParser:
     command(report, "write the tables from stored predictions").add_argument(
         "--quiet", action="store_true", help="print only the files' names"
     )
+    command(check, "fail unless the tables follow from the stored splits and predictions")
     command(methods, "list the registry").add_argument("--json", action="store_true")
     trial = command(pilot, "try settings on validation data alone (seed 0 by default)")
     add_selection(trial, method_required=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from harness.reporting.notes import shown
+from harness.reporting.notes import OUT_OF_DATE, shown
 from harness.reporting.results import Result
 
 BLOCKS = {
@@ -50,8 +50,8 @@ def figure(*keys: tuple[str, str]) -> Callable[[Result], str]:
 
 
 def _cells(result: Result, columns: Columns) -> list[str]:
-    if result.row.not_applicable:
-        return [result.row.method.title, "not applicable", *["-"] * (len(columns) + 1)]
+    if result.not_applicable:
+        return [_title(result), "not applicable", *["-"] * (len(columns) + 1)]
     figures = [cell(result) if result.complete else "missing" for cell in columns.values()]
     return [_title(result), *figures, _content_labels(result.provenance), _seeds(result)]
 
@@ -63,7 +63,7 @@ def _content_labels(record: dict) -> str:
 
 
 def _title(result: Result) -> str:
-    flags = ["out of date"] * result.stale + ["collapsed"] * bool(result.collapsed_seeds)
+    flags = [OUT_OF_DATE] * result.stale + ["collapsed"] * bool(result.collapsed_seeds)
     method, settings = result.row.method, result.provenance.get("settings", {})
     named = [shown(settings[name]) for name in method.title_shows if name in settings]
     return method.title + "".join(f" ({', '.join(words)})" for words in (named, flags) if words)

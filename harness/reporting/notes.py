@@ -7,6 +7,8 @@ from harness.protocols.manifest import TEST_POOL, TRAINING, Split
 from harness.reporting.results import Result
 
 PART_NAMES = {TRAINING: "Training and validation", TEST_POOL: "Test pool"}
+OUT_OF_DATE = "out of date"
+OUT_OF_DATE_NOTE = "Its settings, code or protocol have changed since it ran."
 
 
 def audit_notes(split: Split, parts: list[str]) -> Iterator[str]:
@@ -33,18 +35,18 @@ def audit_notes(split: Split, parts: list[str]) -> Iterator[str]:
 
 def method_notes(results: list[Result]) -> Iterator[str]:
     for result in results:
-        if result.provenance or result.row.not_applicable:
+        if result.provenance or result.not_applicable:
             yield " ".join(_method_note(result))
 
 
 def _method_note(result: Result) -> Iterator[str]:
     method, record = result.row.method, result.provenance
     yield f"{method.title} ({method.fidelity})."
-    if reason := result.row.not_applicable:
+    if reason := result.not_applicable:
         yield f"Not applicable, because {reason}."
         return
     if result.stale:
-        yield "Its settings, code or protocol have changed since it ran."
+        yield OUT_OF_DATE_NOTE
     if result.collapsed_seeds:
         yield f"{result.collapsed_seeds} of its seeds gave every test image the same label."
     if "group" in record.get("needs", ()):

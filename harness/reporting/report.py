@@ -1,23 +1,33 @@
 """Writing a profile's tables from its stored predictions."""
 
+import json
 import math
 from itertools import groupby
 from pathlib import Path
 
 from harness.config import Config, Reversal
 from harness.errors import FlipbenchError
-from harness.files import write_record, write_text
+from harness.files import FORMAT, write_text
 from harness.reporting.grid import in_table_order
 from harness.reporting.results import Result, leaderboard, load_results
 from harness.reporting.table import Table
 from harness.reporting.table1 import COLUMNS, reversal_tables
 from harness.reporting.transfer_tables import transfer_tables
 
+README = Path("README.md")
+
 
 def report(config: Config, profile: str) -> tuple[str, list[Path]]:
     """Returns Table 1 as plain text, and the files written."""
-    results = load_results(config, profile)
-    if not any(result.provenance or result.row.not_applicable for result in results):
+    text, files = rendered(config, profile, load_results(config, profile))
+    for path, contents in files.items():
+        write_text(path, contents)
+    return text, list(files)
+
+
+def rendered(config: Config, profile: str, results: list[Result]) -> tuple[str, dict[Path, str]]:
+    """Table 1 as plain text, and what each file should hold."""
+    if not any(result.provenance or result.not_applicable for result in results):
         raise FlipbenchError(
             f"profile '{profile}' has no predictions for its splits; "
             f"make them with `flipbench run --profile {profile}`"
@@ -40,12 +50,24 @@ def report(config: Config, profile: str) -> tuple[str, list[Path]]:
         folder / "leaderboard.csv": leaderboard(results).to_csv(
             index=False, float_format="%.6f", lineterminator="\n"
         ),
+        folder / "metrics.json": json.dumps({"format": FORMAT, "table1": headlines}, indent=1)
+        + "\n",
     }
-    for path, text in texts.items():
-        write_text(path, text)
+    return "\n".join(table.text() for table in tables), texts | _readme(profile, tables)
 
-    write_record(folder / "metrics.json", {"table1": headlines})
-    return "\n".join(table.text() for table in tables), [*texts, folder / "metrics.json"]
+
+def _readme(profile: str, tables: list[Table]) -> dict[Path, str]:
+    """With the profile's first table between its marks, if it has them."""
+    start, end = (f"<!-- {word} of Table 1: {profile} -->" for word in ("start", "end"))
+    before, _, rest = (README.read_bytes() if README.is_file() else b"").partition(start.encode())
+    _, marked, after = rest.partition(end.encode())
+    if not (marked and tables):
+        return {}
+    block = f"{start}\n{tables[0].markdown_grid()}\n{end}"
+    try:
+        return {README: before.decode() + block + after.decode()}
+    except UnicodeDecodeError as error:
+        raise FlipbenchError(f"{README} is not UTF-8; save it so, to hold the table") from error
 
 
 def _headline(result: Result) -> dict[str, float]:

@@ -27,6 +27,8 @@ class Result:
     """One line for each seed that counts, and one column for each (test, metric)."""
     provenance: dict[str, Any] = field(default_factory=dict)
     stale: bool = False
+    split_is_current: bool = True
+    not_applicable: str | None = None
     collapsed_seeds: int = 0
 
     @property
@@ -58,7 +60,8 @@ def load_results(config: Config, profile_name: str) -> list[Result]:
         for method in registry(config):
             row = row_of(config, profile_name, split, method)
             expected = protocol.runs and method.runs_on(protocol)
-            if expected or row.not_applicable or row.predictions.path.exists():
+            stored = row.predictions
+            if expected or stored.refusal_path.exists() or stored.path.exists():
                 results.append(_result(row, split_is_current=split.design == protocol.design))
     return results
 
@@ -76,7 +79,13 @@ def leaderboard(results: list[Result]) -> pd.DataFrame:
 
 def _result(row: Row, split_is_current: bool) -> Result:
     fingerprints = {} if row.not_applicable else row.predictions.fingerprints()
+    if not fingerprints and (reason := row.predictions.refusal()):
+        return Result(row, stale=not row.not_applicable, not_applicable=reason)
     records = row.predictions.provenance() if fingerprints else {}
+    if unrecorded := fingerprints.keys() - records.keys():
+        raise FlipbenchError(
+            f"{row.predictions.provenance_path} lacks seed {min(unrecorded)}; restore it from git"
+        )
     stored = {
         seed: fingerprint
         for seed, fingerprint in fingerprints.items()
@@ -98,6 +107,7 @@ def _result(row: Row, split_is_current: bool) -> Result:
         pd.DataFrame([metrics(table, row.split.design) for table in scored.values()]),
         provenance=records[min(scored)],
         stale=shown != row.fingerprint or not split_is_current,
+        split_is_current=split_is_current,
         collapsed_seeds=sum(len(set(called_fake(scores))) == 1 for scores in pools),
     )
 

@@ -41,10 +41,13 @@ class Table:
         return f"{caption}\n\n{self._grid(self.header, rows, 'simple')}\n{caveats}"
 
     def markdown(self) -> str:
+        notes = "".join(f"- {_markdown(note)}\n" for note in self.caveats + self.notes)
+        return f"{_markdown(self.caption)}\n\n{self.markdown_grid()}\n\n{notes}"
+
+    def markdown_grid(self) -> str:
         header, *rows = ([_markdown(cell) for cell in row] for row in [self.header, *self.rows])
         rows = [row if len(row) > 1 else [f"**{row[0]}**"] for row in rows]
-        notes = "".join(f"- {_markdown(note)}\n" for note in self.caveats + self.notes)
-        return f"{_markdown(self.caption)}\n\n{self._grid(header, rows, 'pipe')}\n\n{notes}"
+        return self._grid(header, rows, "pipe")
 
     def latex(self) -> str:
         """Needs the booktabs package."""

@@ -39,17 +39,25 @@ class Row:
     @cached_property
     def fingerprint(self) -> str:
         """All that can change the numbers, apart from the seed. The code holds the defaults."""
+        return self.fingerprint_with(self.code)
+
+    def fingerprint_with(self, code: str) -> str:
         degraded = [[str(x), code_hash(type(x).__module__)] for x in self.degradations]
-        return digest(self.split.identity, *self._method, *degraded)
+        return digest(self.split.identity, *self._method, code, *degraded)
 
     @cached_property
     def training_fingerprint(self) -> str:
         """Leaves out the tests, so that a new test set or degradation retrains nothing."""
-        return digest(self.split.training_identity, *self._method)
+        return digest(self.split.training_identity, *self._method, self.code)
 
     @cached_property
     def _method(self) -> tuple[object, ...]:
-        return self.method.class_path, portable(self.settings), self.code
+        return self.method.class_path, portable(self.settings)
+
+    @property
+    def has_its_files(self) -> bool:
+        """Those that its settings name. Without them, the fingerprint is not known."""
+        return all(_location(str(x)).exists() for x in self.settings.values() if is_local(x))
 
     @property
     def predictions(self) -> PredictionFile:

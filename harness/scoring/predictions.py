@@ -10,7 +10,13 @@ import pyarrow.parquet as pq
 
 from harness import cache
 from harness.errors import FlipbenchError
-from harness.files import FORMAT, check_format, read_record, replacing, write_record
+from harness.files import FORMAT, check_format, digest, read_record, replacing, write_record
+
+
+def scores_digest(scores: pd.DataFrame) -> str:
+    """Of one seed's values, so that their order and the Parquet writer's version do not matter."""
+    scores = scores.dropna(axis="columns", how="all").sort_values("id")
+    return digest({column: scores[column].tolist() for column in scores.columns})
 
 
 class PredictionFile:
@@ -38,15 +44,17 @@ class PredictionFile:
         seeds = read_record(self.provenance_path)["seeds"]
         return {int(seed): record for seed, record in seeds.items()}
 
-    def refusal(self, fingerprint: str) -> str | None:
+    def refusal(self, fingerprint: str | None = None) -> str | None:
+        """Why the method is not defined on the split. With a fingerprint, only if that said so."""
         record = read_record(self.refusal_path) if self.refusal_path.exists() else {}
-        return record["reason"] if record.get("fingerprint") == fingerprint else None
+        return record.get("reason") if fingerprint in (None, record.get("fingerprint")) else None
 
     def store_refusal(self, fingerprint: str, reason: str) -> None:
         write_record(self.refusal_path, {"fingerprint": fingerprint, "reason": reason})
 
     def store(self, seed: int, scores: pd.DataFrame, record: dict[str, Any]) -> None:
         """Adds or replaces one seed, and keeps the others."""
+        record = record | {"scores": scores_digest(scores)}
         with cache.lock(self.path):
             fingerprints, records = self.fingerprints(), {}
             if fingerprints:

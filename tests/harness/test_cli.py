@@ -7,7 +7,7 @@ import pytest
 
 from harness.config import load_config
 from harness.registry import resolve
-from tests.toy import REGISTRY, edit_params, flipbench, subprocess_environment
+from tests.toy import REGISTRY, edit_params, flipbench, keep_methods, subprocess_environment
 
 
 def test_methods_lists_the_registry(workspace, capsys):
@@ -80,7 +80,8 @@ def test_missing_or_broken_params(refusal):
     assert 'duplicate key "a"' in refusal("methods")
 
 
-def test_listing_reporting_and_a_finished_run_do_without_torch(workspace):
+def test_listing_reporting_checking_and_a_finished_run_do_without_torch(workspace):
+    keep_methods("unifd")
     flipbench("run --method unifd")
     Path("stand_in.py").write_text(
         "from harness.datasets.reader import Reader\nclass Toy(Reader):\n def read(*_): 1 / 0"
@@ -89,7 +90,7 @@ def test_listing_reporting_and_a_finished_run_do_without_torch(workspace):
     script = """
 import sys
 from harness.cli import main
-for command in ("methods", "report", "run --method unifd"):
+for command in ("methods", "report", "run --method unifd", "check"):
     assert main(command.split()) == 0
 assert "torch" not in sys.modules
 """

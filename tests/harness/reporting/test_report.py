@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from harness.reporting.metrics import metrics
 from harness.reporting.table import Table
 from harness.running.data import Data
 from harness.running.selection import select
-from tests.toy import REPOSITORY, edit_params, flipbench, keep_methods
+from tests.toy import edit_params, flipbench, keep_methods
 
 
 def test_metrics_by_hand():
@@ -131,15 +130,3 @@ def test_text_stays_text():
     assert r"100 % \<b\>" in table.markdown()
     assert r"{[}A]\textbar{}B\_c \& \textbackslash{}input\{x\} {*}y{*} & 1e3 \\" in table.latex()
     assert r"\$5" in table.latex()
-
-
-def test_the_committed_tables_follow_from_the_committed_predictions():
-    shutil.copy(REPOSITORY / "params.yaml", ".")
-    for folder in ("splits", "reports/cifake/predictions"):
-        shutil.copytree(REPOSITORY / folder, folder)
-    flipbench("report --profile cifake")
-    rebuilt, committed = (root / "reports/cifake" for root in (Path(), REPOSITORY))
-    boards = (pd.read_csv(folder / "leaderboard.csv") for folder in (rebuilt, committed))
-    pd.testing.assert_frame_equal(*boards, atol=2e-6)
-    _caption, grid, *_ = (committed / "table1.md").read_text().split("\n\n")
-    assert grid in (REPOSITORY / "README.md").read_text()
