@@ -18,10 +18,10 @@ PREDICTIONS = Path("reports/demo/predictions/toy/mine.parquet")
 def check(workspace, capsys, monkeypatch):
     """Over a finished run. It returns the exit status, and all that the command printed."""
     keep_methods("unifd", "prodet")
-    Path("mine.py").write_text(template("example.py"))
+    Path("blockprobe.py").write_text(template("example.py"))
     monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.delitem(sys.modules, "mine", raising=False)
-    entry = {"class": "mine.BlockProbe", "citation": "ours", "fidelity": "adapted"}
+    monkeypatch.delitem(sys.modules, "blockprobe", raising=False)
+    entry = {"class": "blockprobe.BlockProbe", "citation": "ours", "fidelity": "adapted"}
     edit_params("methods.mine", entry | {"preset": "frozen-clip"})
     marks = "<!-- start of Table 1: demo -->\n<!-- end of Table 1: demo -->"
     Path("README.md").write_text(f"Before\n{marks}\nAfter\n")
@@ -95,7 +95,7 @@ def test_a_missing_seed_or_method_fails_even_after_a_new_report(check):
 
 
 def test_changed_code_is_listed_and_changed_settings_fail(check):
-    replace_in("mine.py", "self.head(taps[:, self", "self.head(taps[:, 0 + self")
+    replace_in("blockprobe.py", "self.head(taps[:, self", "self.head(taps[:, 0 + self")
     edit_params("methods.prodet.settings.lr", 0.5)
     status, said = check()
     assert status == 0
