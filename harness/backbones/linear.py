@@ -41,22 +41,31 @@ def constant(weight: Tensor) -> Tensor:
     return weight
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+def without_copies(model: nn.Module) -> None:
+    """Gives up a tenth of the products' speed for the memory of the laid-out matrices."""
+    for layer in model.modules():
+        if isinstance(layer, Linear):
+            layer.copies = False
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, copies: bool = True) -> Tensor:
     if ONEDNN and x.is_cpu and x.dtype == torch.float and not torch.is_autocast_enabled("cpu"):
-        rows = _Product.apply(x.reshape(-1, x.shape[-1]).contiguous(), weight, bias)
+        rows = _Product.apply(x.reshape(-1, x.shape[-1]).contiguous(), weight, bias, copies)
         return rows.unflatten(0, x.shape[:-1]) if x.ndim > 1 else rows[0]
     return F.linear(x, weight, bias)
 
 
 class Linear(nn.Linear):
+    copies = True
+
     def forward(self, x: Tensor) -> Tensor:
-        return linear(x, self.weight, self.bias)
+        return linear(x, self.weight, self.bias, self.copies)
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        worthwhile = len(x) <= FEW_ROWS and not weight.requires_grad
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, copies: bool) -> Tensor:
+        worthwhile = copies and len(x) <= FEW_ROWS and not weight.requires_grad
         ctx.layouts = worthwhile and _constants.get((weight.data_ptr(), weight.shape))
         ctx.save_for_backward(x if weight.requires_grad else None, weight)
         return _times_transpose(x, ctx.layouts.forward if ctx.layouts else weight, bias)
@@ -64,7 +73,7 @@ class _Product(torch.autograd.Function):
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        (x, weight), (of_x, of_weight, of_bias) = ctx.saved_tensors, ctx.needs_input_grad
+        (x, weight), (of_x, of_weight, of_bias, _) = ctx.saved_tensors, ctx.needs_input_grad
         gradient = gradient.contiguous()
         return (
             _times_transpose(gradient, ctx.layouts.backward if ctx.layouts else weight.T)
@@ -72,6 +81,7 @@ class _Product(torch.autograd.Function):
             else None,
             _times_transpose(gradient.T, x.T) if of_weight else None,
             gradient.sum(0) if of_bias else None,
+            None,
         )
 
 

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from harness.backbones.clip import AdaptedClipRecipe, ClipTower
+from harness.backbones.linear import without_copies
 from harness.backbones.normalize import IMAGENET
 from harness.errors import FlipbenchError
 from harness.features import transforms as T
@@ -60,6 +61,7 @@ class FatFormer(Method):
         self.context = nn.Parameter(0.02 * torch.randn(settings.context_length, width))
         self.patch_based_enhancer = CrossAttention(width)
         self.text_guided_interactor = CrossAttention(width)
+        without_copies(self)  # Two towers and 35 million trained values would pass 4 GB.
 
     def forward(self, inputs: Tensor) -> Tensor:
         f = self.tower.project(self.tower.all_tokens(inputs))
