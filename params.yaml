@@ -105,7 +105,7 @@ methods:
     notes: [*best-not-last]
     profiles:
       demo: {fit: resize, width: 128, batch_size: 32, steps: 100}
-      cifake: {fit: resize, steps: 330}
+      cifake: {fit: resize, lr: 3.0e-3, steps: 330}
       paper: {fit: resize, steps: 1125}
 
   d3:
@@ -117,7 +117,7 @@ methods:
     notes: [Each view of an image has one shuffle of its own.]
     profiles:
       demo: {lr: 1.0e-3, batch_size: 64, steps: 40}
-      cifake: {patience: 50, steps: 600}
+      cifake: {lr: 3.0e-4, patience: 50, steps: 600}
       paper: {patience: 100}
 
   fatformer:
@@ -351,7 +351,7 @@ profiles:
         train: 1400
         val: 400
         test: 2000
-        skips: [cnnspot, srm, recce, lgrad, ucf, pfg, rine, d3, fatformer, gend]
+        skips: [cnnspot, srm, recce, lgrad, ucf, pfg, fatformer]
       cifake-pets:
         dataset: cifake
         fake_side: [dog]
