@@ -31,14 +31,13 @@ def bench(only: Sequence[str], scale: int, as_json: bool) -> str:
     for key in set(only) - set(MEASUREMENTS):
         raise unknown("measurement", key, MEASUREMENTS)
     best = pick_device()
-    if ON_GPU in only and best != Device("cuda", "bf16"):
+    possible = [key for key in MEASUREMENTS if key != ON_GPU or best == Device("cuda", "bf16")]
+    if set(only) - set(possible):
         raise FlipbenchError(f"{ON_GPU} needs a GPU with bf16, and this machine has none")
     results = {}
     with TemporaryDirectory() as folder, patch.dict(os.environ, FLIPBENCH_CACHE=folder):
-        for key in (key for key in MEASUREMENTS if key in only or not only):
+        for key in (key for key in possible if key in only or not only):
             profile, device = ("paper", best) if key == ON_GPU else ("cifake", Device())
-            if key == ON_GPU and best != Device("cuda", "bf16"):
-                continue
             say(f"timing {key}")
             if result := MEASUREMENTS[key](Subjects(Path(folder), profile, device), scale):
                 machine = {"device": device_name(device), "threads": torch.get_num_threads()}

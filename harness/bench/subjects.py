@@ -48,7 +48,7 @@ class Subjects:
         rows = rows.drop(columns=["landmarks", "source"])  # As CIFAKE has none.
         return *self.settings(name, **changes), seed, rows, images.__getitem__, self.device
 
-    def one_batch(self, name: str, test: int = 64, **changes: Any) -> tuple[Any, ...]:
+    def one_batch(self, name: str, test: int, **changes: Any) -> tuple[Any, ...]:
         """Those of an experiment whose training set is one batch."""
         batch_size = self.settings(name, **changes)[1].batch_size
         return self.arguments(name, Sizes(batch_size, 4, test), **changes)

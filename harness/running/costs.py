@@ -90,8 +90,9 @@ def storing(experiment: Experiment) -> Work:
     method, images = experiment.method, experiment.images(experiment.part("test"))
 
     def store() -> None:
-        for branch in method.frozen.branches if method.frozen else ():
-            assert method.frozen
+        if method.frozen is None:
+            return
+        for branch in method.frozen.branches:
             pixels = images.pixels(np.arange(len(images)), (*method.train_transforms, *branch))
             images.computed(method.frozen, pixels)
 
