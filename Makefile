@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: repro test gpu
+.PHONY: repro test gate gpu
 
 repro: .venv/installed
 	.venv/bin/dvc repro
@@ -12,6 +12,10 @@ test: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4
+
+gate: .venv/installed
+	@.venv/bin/flipbench check --profile cifake
+	@.venv/bin/flipbench check --profile demo --retrain
 
 gpu: .venv/installed
 	.venv/bin/flipbench bench --only gpu_train

@@ -14,6 +14,7 @@ from harness.errors import FlipbenchError, explained, unknown
 from harness.registry import registry
 
 if TYPE_CHECKING:
+    from harness.gate.retraining import Selection
     from harness.running.runner import Executor
 
 
@@ -56,7 +57,8 @@ def pilot(args: Namespace) -> None:
 
     trial = assignments(args.set)
     data = Data(config := load_config())
-    rows = select(config, data, args.profile, args.protocol, args.method, args.seed or [0])
+    seeds = args.seed or [0]
+    rows = select(config, data, args.profile, args.protocol, args.method, seeds, variations=False)
     run_pilot(rows, data, trial)
 
 
@@ -125,16 +127,42 @@ def init(args: Namespace) -> None:
 def report(args: Namespace) -> None:
     from harness.reporting.report import report as write_report
 
-    text, paths = write_report(load_config(), args.profile)
+    made = write_report(load_config(), args.profile)
     if not args.quiet:
-        print(text)
-    print("Table 1 with its notes, and every metric:", *paths, sep="\n  ")
+        print(made.terminal)
+    print(f"The tables with their notes, the figures and leaderboard.html are in {made.folder}.")
+
+
+def occlude(args: Namespace) -> None:
+    from harness.running.stages import occlude as store_maps
+
+    store_maps(load_config(), args.profile)
 
 
 def check(args: Namespace) -> None:
-    from harness.reporting.check import check as check_profile
+    from harness.gate.commands import check as check_profile
 
-    check_profile(load_config(), args.profile)
+    if not args.retrain and (args.protocol or args.method or args.seed):
+        raise FlipbenchError("--protocol, --method and --seed choose what to train; add --retrain")
+    check_profile(load_config(), selection(args), args.retrain)
+
+
+def accept(args: Namespace) -> None:
+    from harness.gate.commands import accept as accept_numbers
+
+    accept_numbers(load_config(), selection(args), executor(args))
+
+
+def calibrate(args: Namespace) -> None:
+    from harness.gate.commands import calibrate as measure_rounding
+
+    measure_rounding(load_config(), selection(args))
+
+
+def selection(args: Namespace) -> "Selection":
+    from harness.gate.retraining import Selection
+
+    return Selection(args.profile, args.protocol, args.method, args.seed)
 
 
 def methods(args: Namespace) -> None:
@@ -204,21 +232,29 @@ def build_parser() -> ArgumentParser:
     running.add_argument(
         "--dry-run", action="store_true", help="say which cells would run, why and for how long"
     )
-    running.add_argument(
-        "--workers", type=count, metavar="N", help="cells at once; default: one a GPU, or one"
+    add_selection(accepting := command(accept, "make new numbers the ones that `check` expects"))
+    for subparser in (running, accepting):
+        subparser.add_argument(
+            "--workers", type=count, metavar="N", help="cells at once; default: one a GPU, or one"
+        )
+        subparser.add_argument("--executor", choices=("local", "slurm"), default="local")
+        subparser.add_argument(
+            "--slurm",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="an option of sbatch, such as gres=gpu:1 or time=MINUTES; may be repeated",
+        )
+    command(report, "write the tables and figures from stored predictions").add_argument(
+        "--quiet", action="store_true", help="do not print Table 1"
     )
-    running.add_argument("--executor", choices=("local", "slurm"), default="local")
-    running.add_argument(
-        "--slurm",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="an option of sbatch, such as gres=gpu:1 or time=MINUTES; may be repeated",
+    gate = command(check, "fail unless the tables follow from the stored splits and predictions")
+    gate.add_argument(
+        "--retrain", action="store_true", help="also train cells afresh (seed 0 by default)"
     )
-    command(report, "write the tables from stored predictions").add_argument(
-        "--quiet", action="store_true", help="print only the files' names"
-    )
-    command(check, "fail unless the tables follow from the stored splits and predictions")
+    add_selection(gate)
+    add_selection(command(calibrate, "measure how far rounding moves cells, for --retrain"))
+    command(occlude, "compute the missing occlusion maps")
     command(methods, "list the registry").add_argument("--json", action="store_true")
     trial = command(pilot, "try settings on validation data alone (seed 0 by default)")
     add_selection(trial, method_required=True)

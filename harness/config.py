@@ -36,6 +36,8 @@ class Entry(Strict):
     settings: Overrides = {}
     profiles: dict[str, Overrides] = {}
     notes: list[str] = []
+    study: Name | None = None
+    occlusion: bool = False
 
 
 class Dataset(Strict):
@@ -101,6 +103,7 @@ class Running(Strict):
 
     runs: list[str] = list(TABLE_ROLES)
     skips: list[str] = []
+    varies: str | None = None
     seeds: int | None = Field(None, gt=0)
     degradations: Degradations = Degradations()
 
@@ -149,6 +152,8 @@ class Config(Strict):
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
         protocols: set[str] = set()
+        presets = {name for profile in self.profiles.values() for name in profile.presets}
+        runnable = {*get_args(Role), *presets, *self.methods}
         for profile_name, profile in self.profiles.items():
             _require("profile", profile.settings_from, self.profiles, profile_name)
             for name, protocol in profile.protocols.items():
@@ -161,8 +166,14 @@ class Config(Strict):
                     if test_set == "val":
                         raise ValueError("a test set cannot be called 'val'; rename the dataset")
                 for chosen in protocol.runs:
-                    _require("role or method", chosen, [*get_args(Role), *self.methods], name)
-        presets = {name for profile in self.profiles.values() for name in profile.presets}
+                    _require("role, preset or method", chosen, runnable, name)
+                if protocol.varies:
+                    _require("protocol", protocol.varies, profile.protocols, f"`varies` of {name}")
+                    base = profile.protocols[protocol.varies]
+                    if base.varies or Transfer in (type(base.design), type(protocol.design)):
+                        raise ValueError(
+                            f"{name}: `varies` ties a reversal to one that varies no other"
+                        )
         for name, entry in self.methods.items():
             _require("method", entry.extends, self.methods, name)
             _require("preset", entry.preset, presets, name)

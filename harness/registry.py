@@ -22,6 +22,10 @@ class Registered:
     role: Role
     seeds: int | None
     preset: str | None
+    variant_of: str | None
+    """For an ablation, its nearest ancestor that is none."""
+    study: str
+    occlusion: bool
     lineage: tuple[Entry, ...]
     """The entry's ancestors, eldest first, then the entry itself."""
 
@@ -38,8 +42,11 @@ class Registered:
         return range(self.seeds or usual)[: protocol.seeds]
 
     def runs_on(self, protocol: Protocol) -> bool:
-        chosen = protocol.runs or TABLE_ROLES
-        return (self.role in chosen or self.name in chosen) and self.name not in protocol.skips
+        chosen = set(protocol.runs or TABLE_ROLES)
+        by_preset = self.preset in chosen and self.role != "ablation"
+        return (
+            bool(by_preset or {self.role, self.name} & chosen) and self.name not in protocol.skips
+        )
 
     def settings(self, config: Config, profile: str) -> Overrides:
         """What overrides the class's defaults: the preset, then each entry from the eldest on."""
@@ -69,13 +76,18 @@ def resolve(config: Config, name: str) -> Registered:
             key = field.removesuffix("_path")
             raise FlipbenchError(f"method '{name}' has no `{key}`; add it to the entry")
     entry, outside = lineage[-1], required["fidelity"] == "external"
+    role = entry.role or ("external" if outside else "ablation" if entry.extends else "detector")
+    parent_entry = resolve(config, entry.extends) if entry.extends and role == "ablation" else None
     return Registered(
         name=name,
         title=entry.title or name,
         title_shows=inherited("title_shows") or [],
-        role=entry.role or ("external" if outside else "ablation" if entry.extends else "detector"),
+        role=role,
         seeds=inherited("seeds") or (1 if outside else None),
         preset=inherited("preset"),
+        variant_of=(parent_entry.variant_of or parent_entry.name) if parent_entry else None,
+        study=inherited("study") or "variants",
+        occlusion=entry.occlusion,
         lineage=lineage,
         **required,
     )

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,8 @@ def pytest_runtest_setup(item):
         pytest.skip("starts Slurm's daemons as root: set FLIPBENCH_TEST_SLURM=1")
     if item.get_closest_marker("real_data") and not CIFAKE:
         pytest.skip("needs CIFAKE: set FLIPBENCH_DATA_CIFAKE")
+    if (needed := item.get_closest_marker("program")) and not shutil.which(needed.args[0]):
+        pytest.skip(f"needs {needed.args[0]} on the PATH")
     if item.get_closest_marker("big_weights") and not os.environ.get("FLIPBENCH_TEST_WEIGHTS"):
         pytest.skip("downloads 2.3 GB of CLIP weights: set FLIPBENCH_TEST_WEIGHTS=1")
 

@@ -38,6 +38,10 @@ class Toy(Reader):
             yield Sample(name, label, colour, name, "any", picture(name, label, colour))
 
 
+class Generated(Toy):
+    generated = True
+
+
 class Faces(Reader):
     """Each fake is aligned with the real frame of its unit."""
 

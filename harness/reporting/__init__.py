@@ -1,1 +1,1 @@
-"""Tables from stored predictions. Nothing here imports torch."""
+"""Tables and figures from stored predictions. Nothing here imports torch."""

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
-from scipy.stats import t as student_t
+from scipy.special import stdtrit
 
 from harness.config import Config
 from harness.errors import FlipbenchError
 from harness.protocols.manifest import read_split
 from harness.registry import registry
+from harness.reporting.bootstrap import Estimate
 from harness.reporting.metrics import metrics
 from harness.running.cells import Row, row_of
+from harness.scoring.occlusion_maps import Maps, OcclusionFile
 from harness.scoring.threshold import called_fake
 
 LEADERBOARD_COLUMNS = [
@@ -20,16 +22,26 @@ LEADERBOARD_COLUMNS = [
 ]  # fmt: skip
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Result:
     row: Row
     by_seed: pd.DataFrame = field(default_factory=pd.DataFrame)
     """One line for each seed that counts, and one column for each (test, metric)."""
-    provenance: dict[str, Any] = field(default_factory=dict)
+    scored: list[pd.DataFrame] = field(default_factory=list)
+    """For each of those seeds, the held-out rows of the split with their predictions."""
+    records: dict[int, dict[str, Any]] = field(default_factory=dict)
+    maps: Maps = field(default_factory=dict)
     stale: bool = False
     split_is_current: bool = True
     not_applicable: str | None = None
     collapsed_seeds: int = 0
+    estimates: dict[tuple[str, str], Estimate] = field(default_factory=dict)
+    """Those that have been asked for."""
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """Of the first seed."""
+        return next(iter(self.records.values()), {})
 
     @property
     def complete(self) -> bool:
@@ -39,9 +51,9 @@ class Result:
         """NaN while a seed is missing: a mean over the seeds that finished would mislead."""
         if not self.complete:
             return dict.fromkeys(("mean", "std", "ci_low", "ci_high"), math.nan)
-        values = self.by_seed[test, metric]
-        mean, std = float(values.mean()), float(values.std(ddof=1))
-        margin = student_t.ppf(0.975, len(values) - 1) * std / math.sqrt(len(values))
+        values = self.by_seed[test, metric].to_numpy()
+        mean, std = float(values.mean()), float(values.std(ddof=1)) if values[1:].size else math.nan
+        margin = stdtrit(len(values) - 1, 0.975) * std / math.sqrt(len(values))
         return {
             "mean": mean,
             "std": std,
@@ -97,24 +109,27 @@ def _result(row: Row, split_is_current: bool) -> Result:
     shown = row.fingerprint if row.fingerprint in stored.values() else stored[min(stored)]
     predictions = row.predictions.scores()
     scored = {
-        seed: _joined(row, predictions[predictions["seed"] == seed])
-        for seed in stored
+        seed: joined(row, predictions[predictions["seed"] == seed])
+        for seed in sorted(stored)
         if stored[seed] == shown
     }
     pools = (table["score"][table["split"] == "test"].to_numpy() for table in scored.values())
     return Result(
         row,
-        pd.DataFrame([metrics(table, row.split.design) for table in scored.values()]),
-        provenance=records[min(scored)],
+        pd.DataFrame([metrics(table, row.split.design) for table in scored.values()], list(scored)),
+        list(scored.values()),
+        {seed: records[seed] for seed in scored},
+        OcclusionFile(row.predictions).maps() if row.method.occlusion else {},
         stale=shown != row.fingerprint or not split_is_current,
         split_is_current=split_is_current,
         collapsed_seeds=sum(len(set(called_fake(scores))) == 1 for scores in pools),
     )
 
 
-def _joined(row: Row, predictions: pd.DataFrame) -> pd.DataFrame:
+def joined(row: Row, predictions: pd.DataFrame) -> pd.DataFrame:
     held_out = row.split.rows[row.split.rows["split"] != "train"]
-    scores = predictions.filter(regex=r"^(id|score(\+.*)?)$").dropna(axis="columns", how="all")
+    scores = predictions.filter(regex=r"^(id|score(\+.*)?|uncertainty|conflict)$")
+    scores = scores.dropna(axis="columns", how="all")
     joined = held_out.merge(scores, on="id", how="left")
     if len(joined) != len(held_out) or "score" not in joined or joined["score"].isna().any():
         raise FlipbenchError(

@@ -37,7 +37,11 @@ def pending(rows: list[Row]) -> list[Cell]:
 
 
 def run(rows: list[Row], data: Data, execute: Executor) -> None:
-    orders = [Order(x, data.present(x.row.split, x.row.degradations)) for x in pending(rows)]
+    compute(pending(rows), data, execute)
+
+
+def compute(cells: list[Cell], data: Data, execute: Executor) -> None:
+    orders = [Order(x, data.present(x.row.split, x.row.degradations)) for x in cells]
     failures = 0
     for number, outcome in enumerate(execute(orders) if orders else (), 1):
         say(f"[{number}/{len(orders)}] {outcome.message}")

@@ -18,6 +18,7 @@ def select(
     protocols: Sequence[str] = (),
     methods: Sequence[str] = (),
     seeds: Sequence[int] = (),
+    variations: bool = True,
 ) -> list[Row]:
     """By default, what each protocol `runs`, where its data is here. What is named must run."""
     profile = config.profile(profile_name)
@@ -30,7 +31,11 @@ def select(
         chosen = named or [method for method in registry(config) if method.runs_on(protocol)]
         counts = [len(method.seeds_in(profile, protocol)) for method in chosen]
         limit = (min if named else max)(counts, default=0)
-        if not set(seeds) <= set(range(limit)):
+        if protocol.varies and not protocols:
+            chosen = [method for method in chosen if method.runs_on(protocol)]
+            if not (chosen and variations):
+                continue
+        elif not set(seeds) <= set(range(limit)):
             raise FlipbenchError(
                 f"profile '{profile_name}' gives this selection the seeds 0 to {limit - 1}; "
                 "choose among them, or raise `seeds` or `ablation_seeds`"

@@ -4,6 +4,7 @@ Predictions are not the outputs of a stage, because DVC deletes outputs before i
 """
 
 from contextlib import redirect_stderr
+from importlib.resources import files
 from io import StringIO
 from pathlib import Path
 
@@ -11,10 +12,14 @@ from harness.config import Config
 from harness.executors.local import on_this_machine
 from harness.files import digest, file_digest, write_text
 from harness.fingerprint import code_hash
+from harness.running import occluding
 from harness.running.cells import Row
 from harness.running.data import Data
 from harness.running.runner import pending, run
 from harness.running.selection import select
+from harness.scoring.occlusion_maps import OcclusionFile
+
+REPORT_TEMPLATES = ("claims.yaml", "leaderboard.html")
 
 
 def plan(config: Config, profile: str) -> None:
@@ -29,7 +34,12 @@ def plan(config: Config, profile: str) -> None:
             [(row.split.protocol, row.fingerprint, row.seeds) for row in _of(method, rows)]
         )
         write_text(_file(profile, "keys", method), key + "\n")
-    report_key = digest(config.model_dump(), code_hash("harness.reporting.report"))
+    if occluding.missing(config, profile):
+        _file(profile, "occlusion").unlink(missing_ok=True)
+    occluded = [name for name, entry in config.methods.items() if entry.occlusion]
+    write_text(_file(profile, "keys", "_occlusion"), digest(occluded) + "\n")
+    texts = [(files("harness.reporting") / x).read_bytes().hex() for x in REPORT_TEMPLATES]
+    report_key = digest(config.model_dump(), code_hash("harness.reporting.report"), texts)
     write_text(_file(profile, "keys", "_report"), report_key + "\n")
 
 
@@ -41,13 +51,22 @@ def train(config: Config, profile: str, method: str) -> None:
     paths = [
         row.predictions.refusal_path if row.not_applicable else row.predictions.path for row in rows
     ]
-    lines = [f"{file_digest(path)}  {path.as_posix()}\n" for path in paths]
-    write_text(_file(profile, "receipts", method), "".join(lines))
+    _write_receipt(_file(profile, "receipts", method), paths)
+
+
+def occlude(config: Config, profile: str) -> None:
+    occluding.occlude(config, profile)
+    paths = [OcclusionFile(row.predictions).path for row in occluding.rows(config, profile)]
+    _write_receipt(_file(profile, "occlusion"), paths)
+
+
+def _write_receipt(receipt: Path, paths: list[Path]) -> None:
+    write_text(receipt, "".join(f"{file_digest(path)}  {path.as_posix()}\n" for path in paths))
 
 
 def _of(method: str, rows: list[Row]) -> list[Row]:
     return [row for row in rows if row.method.name == method]
 
 
-def _file(profile: str, kind: str, name: str) -> Path:
-    return Path(".flipbench", "stages", profile, kind, name)
+def _file(profile: str, *names: str) -> Path:
+    return Path(".flipbench", "stages", profile, *names)

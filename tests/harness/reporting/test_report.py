@@ -3,6 +3,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import ks_2samp
+from sklearn.metrics import f1_score, roc_auc_score
 
 from harness.config import Reversal, Transfer, load_config
 from harness.reporting.metrics import metrics
@@ -32,7 +36,31 @@ def test_metrics_by_hand():
     assert found["balanced", "accuracy"] == 10 / 16
     assert found["balanced", "worst_cell_accuracy"] == 1 / 4
     assert (found["val", "accuracy"], found["val", "auroc"]) == (0.5, 0)
-    assert metrics(scored.sample(frac=1, random_state=0), design) == found
+    assert found["balanced", "auroc_within:dog"] == 1
+    assert found["balanced", "within_content_auroc"] == (1 + 13 / 16) / 2
+    # The bins of 0.1, 0.2, 0.3, 0.5, 0.6, 0.7, 0.8 and 0.9.
+    misses = 0.3 + 1.6 + 0.6 + 0.5 + 0.6 + 1.4 + 0.2 + 0.4
+    assert found["balanced", "calibration_error"] == pytest.approx(misses / 16)
+    assert found["balanced", "eps"] == 1 / 2
+    assert found["reversed", "error_gap"] == pytest.approx((2.3 + 2.0 - 0.4 - 0.9) / 8)
+    assert found["reversed", "error_bound"] == 1
+    assert metrics(scored.sample(frac=1, random_state=0), design) == pytest.approx(found)
+
+
+@given(st.lists(st.sampled_from([0, 0.2, 0.5, 0.7, 1]), min_size=24, max_size=24))
+def test_metrics_agree_with_scikit_learn_and_scipy(scores):
+    pool = pd.DataFrame({"label": [0, 1] * 12, "content": ["cat"] * 12 + ["dog"] * 12})
+    pool = pool.assign(score=scores, split="test")
+    sides = {"fake_side": ["dog"], "real_side": ["cat"], "strength": 0.9}
+    design = Reversal(dataset="pets", train=2, val=2, test=24, **sides)
+    found = metrics(pd.concat([pool, pool.assign(split="val")]), design)
+    assert found["val", "auroc"] == pytest.approx(roc_auc_score(pool["label"], scores))
+    assert found["val", "f1"] == pytest.approx(f1_score(pool["label"], pool["score"] > 0.5))
+    distances = [
+        ks_2samp(cell["score"], pool["score"][pool["label"] == label], method="asymp").statistic
+        for (label, _), cell in pool.groupby(["label", "content"])
+    ]
+    assert found["balanced", "eps"] == pytest.approx(max(distances))
 
 
 def test_video_and_frame_auroc_by_hand():
@@ -125,7 +153,7 @@ def test_damaged_predictions_are_refused(store, refusal):
 
 
 def test_text_stays_text():
-    table = Table("100 % <b>", ["Method", "x"], [[r"[A]|B_c & \input{x} *y*", "1e3"]], ["$5"])
+    table = Table("t", "100 % <b>", ["Method", "x"], [[r"[A]|B_c & \input{x} *y*", "1e3"]], ["$5"])
     assert r"\[A\]\|B_c \& \\input{x} \*y\*" in table.markdown()
     assert r"100 % \<b\>" in table.markdown()
     assert r"{[}A]\textbar{}B\_c \& \textbackslash{}input\{x\} {*}y{*} & 1e3 \\" in table.latex()

@@ -29,16 +29,16 @@ def test_only_what_changed_runs_again(tiny_clip, tiny_cnn, monkeypatch, tmp_path
     entry = load_config().methods["example"].model_dump(by_alias=True, exclude_defaults=True)
     toy.write_params(tiny_clip, tiny_cnn)
     keep_methods("unifd", "prodet")
-    assert repro() == {"train@unifd", "train@prodet", "report"}
+    assert repro() == {"train@unifd", "train@prodet", "occlusion", "report"}
 
     edit_params("methods.example", entry)
-    assert repro() == {"train@example", "report"}
+    assert repro() == {"train@example", "occlusion", "report"}
     assert set(pd.read_csv("reports/demo/leaderboard.csv")["method"]) == {"unifd", "example"}
     assert repro() == set()
 
     example = Path("detectors/example.py")
     example.write_text(example.read_text().replace("T.Flip()", "T.Flip(), T.Flip()"))
-    assert repro() == {"train@example", "report"}
+    assert repro() == {"train@example", "occlusion", "report"}
 
     stored = Path("reports/demo/predictions/toy/unifd.parquet")
     stored.unlink()

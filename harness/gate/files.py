@@ -1,4 +1,4 @@
-"""`flipbench check`: whether a profile's published numbers follow from its stored files."""
+"""Whether a profile's published numbers follow from its stored files."""
 
 import math
 import re
@@ -7,37 +7,42 @@ from difflib import unified_diff
 from pathlib import Path
 
 from harness.config import Config
-from harness.errors import FlipbenchError
+from harness.gate.findings import Findings
+from harness.reporting.chart import carries, stamp
 from harness.reporting.notes import OUT_OF_DATE, OUT_OF_DATE_NOTE
-from harness.reporting.report import rendered
-from harness.reporting.results import Result, load_results
+from harness.reporting.report import pictures, rendered
+from harness.reporting.results import Result
 from harness.scoring.predictions import scores_digest
 
 # One in the last of six decimals, which can differ between machines.
 ROUNDING = 1.5e-6
 NUMBER = re.compile(r"(-?\d+\.\d+)")
-MOST_DIFF_LINES = 40
+MOST_DIFF_LINES, MOST_CHARACTERS = 20, 400
 
 
-def check(config: Config, profile: str) -> None:
-    """Prints Markdown, and fails on any difference."""
-    results = load_results(config, profile)
+def file_findings(config: Config, profile: str, results: list[Result]) -> Findings:
     faults = [f"- {_name(result)}: {fault}" for result in results for fault in _faults(result)]
-    _, texts = rendered(config, profile, results)
-    faults += filter(None, (_difference(path, text) for path, text in texts.items()))
+    report = rendered(config, profile, results)
+    faults += filter(None, (_difference(path, text) for path, text in report.texts.items()))
+    faults += [f"- `{path}` shows results that are not stored." for path in report.leftovers()]
+    faults += (
+        f"- `{picture}` is missing, or was not drawn from `{data.name}`."
+        for data in filter(Path.exists, report.charts)
+        for picture in pictures(data)
+        if not carries(picture, stamp(data.read_text("utf-8", "replace")))
+    )
     cells = sum(len(result.by_seed) for result in results)
-    print(f"## `{profile}` {'fails' if faults else 'passes'}\n")
-    print("\n".join(faults) or f"{len(texts)} files follow from the predictions of {cells} cells.")
+    text = "\n".join(faults) or (
+        f"{len(report.texts)} files and {len(report.charts)} figures follow from the predictions "
+        f"of {cells} cells."
+    )
     if stale := [result for result in results if result.stale and not _set_up_otherwise(result)]:
-        print(
-            "\nThe code of these has changed since they ran. `flipbench run` trains them again.\n"
+        text += (
+            "\n\nThe code of these has changed since they ran. `--retrain` tells if that matters."
         )
-        print("\n".join(f"- {_name(result)}" for result in stale))
-    if faults:
-        raise FlipbenchError(
-            f"the check of '{profile}' failed; restore the files from git, or make the new "
-            f"numbers with `flipbench run --profile {profile}` and commit them"
-        )
+        text += "\n" + "".join(f"\n- {_name(result)}" for result in stale)
+    fix = f"restore the files from git, or make them anew with `flipbench run --profile {profile}`"
+    return Findings(text, fix if faults else None)
 
 
 def _name(result: Result) -> str:
@@ -79,18 +84,22 @@ def _difference(path: Path, recomputed: str) -> str | None:
     if len(found) == len(expected) and all(map(_alike, found, expected)):
         return None
     lines = list(unified_diff(found, expected, "stored", "recomputed", n=0, lineterm=""))
-    shown = lines[:MOST_DIFF_LINES] + ["..."] * (len(lines) > MOST_DIFF_LINES)
+    shown = [line[:MOST_CHARACTERS] for line in lines[:MOST_DIFF_LINES]] + ["..."] * (
+        len(lines) > MOST_DIFF_LINES
+    )
     return "\n".join([f"- `{path}` differs:", *(f"  {x}" for x in ("```diff", *shown, "```"))])
 
 
 def _lines(text: str) -> list[str]:
-    """Without the marks of changed code, and the padding that moves with them."""
-    for mark in (f" ({OUT_OF_DATE})", f"{OUT_OF_DATE}, ", f" {OUT_OF_DATE_NOTE}"):
+    """Without the marks of changed code, and the padding and quotes that move with them."""
+    for mark in (f" ({OUT_OF_DATE})", f"{OUT_OF_DATE}, ", f" {OUT_OF_DATE_NOTE}", '"'):
         text = text.replace(mark, "")
     return re.sub(r"([ -])\1+", r"\1", text).splitlines()
 
 
 def _alike(first: str, second: str) -> bool:
+    if first == second:
+        return True
     if NUMBER.sub("#", first) != NUMBER.sub("#", second):
         return False
     pairs = zip(NUMBER.findall(first), NUMBER.findall(second), strict=False)

@@ -1,29 +1,47 @@
-"""Table 1: how each detector does when the shortcut is reversed."""
+"""Each protocol's own tables, with all that a reader must know about its rows."""
 
 from collections.abc import Iterator
 
 from harness.config import Config, Reversal
-from harness.reporting.grid import figure, grid
+from harness.reporting.board import Board, in_table_order, is_reversal
+from harness.reporting.estimates import ACCURACY, F1, VALIDATION, WORST_CELL
+from harness.reporting.grid import SPREAD, figure, grid
 from harness.reporting.notes import audit_notes, method_notes
 from harness.reporting.results import Result
+from harness.reporting.sections.transfer import transfer_tables
 from harness.reporting.table import Table
 
 COLUMNS = {
-    "Reversed acc.": ("reversed", "accuracy"),
-    "Reversed F1": ("reversed", "f1"),
-    "Worst-cell acc.": ("balanced", "worst_cell_accuracy"),
-    "Validation acc.": ("val", "accuracy"),
+    "Reversed acc.": ACCURACY,
+    "Reversed F1": F1,
+    "Worst-cell acc.": WORST_CELL,
+    "Validation acc.": VALIDATION,
 }
 
 
-def reversal_tables(config: Config, results: list[Result], design: Reversal) -> Iterator[Table]:
-    """From the results of one protocol."""
+def protocols(board: Board) -> Iterator[Table]:
+    for results in filter(None, map(in_table_order, board.own.values())):
+        design = results[0].row.split.design
+        if isinstance(design, Reversal):
+            yield from _reversal_tables(board.config, results, design)
+        else:
+            yield from transfer_tables(board.config, results, design)
+
+
+def headline_keys(result: Result) -> list[tuple[str, str]]:
+    if is_reversal(result):
+        return list(COLUMNS.values())
+    return [key for key in result.by_seed.columns.to_numpy() if key[1].endswith("auroc")]
+
+
+def _reversal_tables(config: Config, results: list[Result], design: Reversal) -> Iterator[Table]:
     row = results[0].row
     train = row.split.rows[row.split.rows["split"] == "train"]
     share = train["label"][train["content"].isin(design.fake_side)].mean()  # After rounding.
-    legend = f"Percent, mean ± standard deviation over seeds. {config.profile(row.profile).caption}"
+    legend = f"{SPREAD} {config.profile(row.profile).caption}"
     yield Table(
-        f"Table 1: {row.split.protocol}. {legend}",
+        row.split.protocol,
+        f"{row.split.protocol}. {legend}",
         *grid(results, {heading: figure(column) for heading, column in COLUMNS.items()}),
         notes=[
             "The protocol is flipbench's own. In training, "
@@ -39,11 +57,14 @@ def reversal_tables(config: Config, results: list[Result], design: Reversal) -> 
             *method_notes(results),
         ],
         caveats=list(audit_notes(row.split, list(row.split.parts))),
+        protocols=[row.split.protocol],
     )
     if row.degradations:
         columns = {str(x): figure((f"reversed+{x}", "accuracy")) for x in row.degradations}
         yield Table(
+            f"{row.split.protocol}-degraded",
             f"{row.split.protocol}: reversed accuracy on degraded test images. {legend}",
-            *grid(results, {"none": figure(("reversed", "accuracy"))} | columns),
+            *grid(results, {"none": figure(ACCURACY)} | columns),
             notes=["The numbers are JPEG's quality, the blur's sigma in pixels, and the scale."],
+            protocols=[row.split.protocol],
         )

@@ -38,12 +38,14 @@ def transfer_tables(config: Config, results: list[Result], design: Transfer) -> 
         for degradation in ("", *(f"+{x}" for x in row.degradations)):
             for metric in levels:
                 yield Table(
+                    f"{split.protocol}: {title}{degradation}, {metric}",
                     f"{split.protocol}: {title}{degradation.replace('+', ', after ')}. "
                     f"Trained on {design.dataset}; {LEVELS[metric]} AUROC in percent, mean ± "
                     f"standard deviation over seeds. {config.profile(row.profile).caption}",
                     *grid(results, _columns(split, present, degradation, metric, not absent)),
                     notes=notes + own_notes,
                     caveats=caveats,
+                    protocols=[split.protocol],
                 )
                 own_notes = []  # Under the protocol's first table only.
 

@@ -31,7 +31,9 @@ def check(workspace, capsys, monkeypatch):
         capsys.readouterr()
         return main(["check"]), "".join(capsys.readouterr())
 
-    assert check() == (0, "## `demo` passes\n\n5 files follow from the predictions of 4 cells.\n")
+    status, said = check()
+    assert status == 0
+    assert said.startswith("## `demo` passes\n\n21 files and 2 figures follow")
     return check
 
 
@@ -49,7 +51,10 @@ def rewrite_predictions(change):
 
 def test_an_edited_number_fails_in_any_file(check):
     for path, old, new in [
-        ("README.md", ".0 ±", ".1 ±"),
+        ("README.md", ".0 (", ".1 ("),
+        ("reports/demo/leaderboard.html", ".0 (", ".1 ("),
+        ("reports/demo/table2.csv", "00,", "09,"),
+        ("reports/demo/figures/gap.csv", "00,", "09,"),
         ("reports/demo/table1.md", ".0 ±", ".1 ±"),
         ("reports/demo/table1.tex", ".0 $", ".1 $"),
         ("reports/demo/leaderboard.csv", "00,", "09,"),
@@ -62,6 +67,15 @@ def test_an_edited_number_fails_in_any_file(check):
         assert said.count("```diff") == 1
         flipbench("report")
     assert Path("README.md").read_text().endswith(" |\n<!-- end of Table 1: demo -->\nAfter\n")
+
+
+def test_a_figure_from_other_data_fails(check):
+    shutil.copy("reports/demo/figures/bound.png", "reports/demo/figures/gap.png")
+    shutil.copy("reports/demo/figures/bound.pdf", "reports/demo/figures/old.pdf")
+    status, said = check()
+    assert status == 1
+    assert "gap.png` is missing, or was not drawn from `gap.csv`" in said
+    assert "old.pdf` shows results that are not stored" in said
 
 
 def test_a_prediction_that_moves_no_metric_fails_even_after_a_new_report(check):
@@ -113,4 +127,4 @@ def test_the_committed_tables_and_the_readme_pass(capsys):
     for folder in ("splits", "reports/cifake"):
         shutil.copytree(REPOSITORY / folder, folder)
     flipbench("check --profile cifake")
-    assert "5 files follow" in capsys.readouterr().out
+    assert "figures follow" in capsys.readouterr().out
