@@ -80,9 +80,10 @@ class Table:
         """Needs the booktabs package. With graphicx, a table that is too wide is shrunk."""
         header = [_latex(x) if self.prose else _latex_heading(x) for x in self.header]
         notes = self.caveats + self.notes
+        caption = re.sub(r"^Table \d[.:] ", "", self.caption)  # LaTeX numbers it.
         lines = [
             r"\begin{table*}[tp]",
-            rf"\caption{{{_latex(self.caption)}}}",
+            rf"\caption{{{_latex(caption)}}}",
             r"\centering\smallskip\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}",
             r"\scriptsize" if self.prose else r"\small",
             rf"\sbox0{{\begin{{tabular}}{{{self._latex_columns()}}}",

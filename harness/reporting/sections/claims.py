@@ -69,11 +69,11 @@ def claims(board: Board) -> Iterator[Table]:
                 [_line(board, claim) for claim in paper.claims],
                 notes=[
                     "A verdict is about the direction, at this scale and on our protocols. It is "
-                    "'supported' if the paired bootstrap finds every comparison of the claim at "
-                    f"the {100 * LEVEL:g} % level, 'not supported' if it finds the opposite of one "
-                    "after Holm's correction, and otherwise 'inconclusive'. Claims are not "
+                    "supported if the paired bootstrap finds every comparison of the claim at "
+                    f"the {100 * LEVEL:g} % level, not supported if it finds the opposite of one "
+                    "after Holm's correction, and otherwise inconclusive. Claims are not "
                     "corrected for each other.",
-                    "'Ours' shows the comparison that is least favourable to the claim, in "
+                    "We show the comparison that is least favourable to the claim, in "
                     "percent, with the difference and its 95 % interval. Unless named otherwise it "
                     "is of reversed accuracy, or of mean video AUROC in a transfer.",
                     "A claim about data that was not run gets no verdict. The same comparison on "
