@@ -32,7 +32,6 @@ stages:
     outs:
       - reports/demo/leaderboard.csv: &kept {cache: false, persist: true}
       - reports/demo/leaderboard.html: *kept
-      - reports/demo/figures: *kept
       - reports/demo/table1.md: *kept
       - reports/demo/table1.tex: *kept
       - reports/demo/table1.csv: *kept
@@ -50,7 +49,5 @@ stages:
       - reports/demo/claims.csv: *kept
     metrics:
       - reports/demo/metrics.json: *kept
-
-plots:
-  - reports/demo/figures/gap.csv: {template: scatter, x: mean, y: x, title: Validation and reversed accuracy}
-  - reports/demo/figures
+    plots:
+      - reports/demo/figures: *kept

@@ -119,7 +119,7 @@ def _maps(figure: Figure, chart: Chart) -> float:
     reach = max(data["mean"][~is_last].abs().quantile(0.99), 1e-6)
     scales = {
         False: {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach},
-        True: {"cmap": "cividis", "vmin": 0, "vmax": data["mean"][is_last].max()},
+        True: {"cmap": "cividis", "vmin": 0, "vmax": data["mean"][is_last].quantile(0.99)},
     }
     images = {}
     for (panel, column), cells in data.groupby(["panel", "series"], sort=False):
@@ -132,5 +132,5 @@ def _maps(figure: Figure, chart: Chart) -> float:
         if column == columns[0]:
             axes.set_ylabel(textwrap.fill(str(panel), 16), size=7)
     figure.colorbar(images[False], ax=grid[:-1], label=chart.y_label, extend="both", aspect=32)
-    figure.colorbar(images[True], ax=grid[-1], label=chart.x_label, aspect=8)
+    figure.colorbar(images[True], ax=grid[-1], label=chart.x_label, extend="max", aspect=8)
     return 0.5 + len(panels) * min(1.0, 5.6 / len(columns))

@@ -44,7 +44,7 @@ def create(folder: Path, own: OwnData | None = None) -> None:
     texts = {folder / path: template(name) for path, name in TEMPLATES.items()}
     link = folder / LINKS / OWN
     if own:
-        pipeline = template("paper.yaml").replace("paper", OWN)
+        pipeline = template("cifake.yaml").replace("cifake", OWN)
         texts[folder / "reports" / OWN / "dvc.yaml"] = pipeline
     if taken := [path for path in [*texts, *[link] * bool(own)] if os.path.lexists(path)]:
         raise FlipbenchError(f"{taken[0]} exists and would be overwritten; name another folder")

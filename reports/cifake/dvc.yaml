@@ -39,7 +39,6 @@ stages:
     outs:
       - reports/cifake/leaderboard.csv: &kept {cache: false, persist: true}
       - reports/cifake/leaderboard.html: *kept
-      - reports/cifake/figures: *kept
       - reports/cifake/table1.md: *kept
       - reports/cifake/table1.tex: *kept
       - reports/cifake/table1.csv: *kept
@@ -57,7 +56,5 @@ stages:
       - reports/cifake/claims.csv: *kept
     metrics:
       - reports/cifake/metrics.json: *kept
-
-plots:
-  - figures/gap.csv: {template: scatter, x: mean, y: x, title: Validation and reversed accuracy}
-  - figures
+    plots:
+      - reports/cifake/figures: *kept
