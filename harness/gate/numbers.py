@@ -43,7 +43,7 @@ def stored_numbers(results: list[Result]) -> ByCell:
 
 
 def expected_path(profile: str) -> Path:
-    """For generated data, whose predictions differ between machines and so are not committed."""
+    """For generated data, whose predictions stay out of git so that a fresh clone trains."""
     return Path("reports", profile, "expected.csv")
 
 

@@ -60,5 +60,6 @@ def _encode(crop: np.ndarray, name: str) -> bytes:
     # Faint grain on both labels keeps flat crops from being duplicates on some machines only.
     grain = np.random.default_rng(seed_from(name)).integers(-1, 2, crop.shape)
     buffer = BytesIO()
-    Image.fromarray((crop + grain).clip(0, 255).astype(np.uint8)).save(buffer, "PNG")
+    image = Image.fromarray((crop + grain).clip(0, 255).astype(np.uint8))
+    image.save(buffer, "PNG", compress_level=0)  # Compressors differ between machines.
     return buffer.getvalue()

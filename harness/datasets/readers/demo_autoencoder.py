@@ -1,6 +1,11 @@
-"""The small autoencoder that makes the demo's fakes."""
+"""The small autoencoder that makes the demo's fakes.
+
+In double precision its weights agree to 1e-13 between processors, and so the fakes are the same
+bytes. One other grey level would change an image's hash, and with that the order of training.
+"""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -8,6 +13,8 @@ from torch import Tensor, nn
 
 STEPS = 600
 BATCH_SIZE = 16
+Conv = partial(nn.Conv2d, kernel_size=4, stride=2, padding=1, dtype=torch.double)
+Deconv = partial(nn.ConvTranspose2d, **Conv.keywords)
 
 
 def train_forger(photos: list[np.ndarray], side: int) -> Callable[[np.ndarray], np.ndarray]:
@@ -15,12 +22,7 @@ def train_forger(photos: list[np.ndarray], side: int) -> Callable[[np.ndarray], 
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     autoencoder = nn.Sequential(
-        nn.Conv2d(3, 24, 4, stride=2, padding=1),
-        nn.GELU(),
-        nn.Conv2d(24, 12, 4, stride=2, padding=1),
-        nn.ConvTranspose2d(12, 24, 4, stride=2, padding=1),
-        nn.GELU(),
-        nn.ConvTranspose2d(24, 3, 4, stride=2, padding=1),
+        Conv(3, 24), nn.GELU(), Conv(24, 12), Deconv(12, 24), nn.GELU(), Deconv(24, 3)
     )
 
     def random_crop() -> np.ndarray:
@@ -46,4 +48,4 @@ def train_forger(photos: list[np.ndarray], side: int) -> Callable[[np.ndarray], 
 
 
 def _centred(crops: np.ndarray) -> Tensor:
-    return torch.tensor(crops).permute(0, 3, 1, 2) / 255 - 0.5
+    return torch.tensor(crops).double().permute(0, 3, 1, 2) / 255 - 0.5
