@@ -114,6 +114,7 @@ methods:
     citation: Yang et al., CVPR 2025, arXiv 2404.04584
     fidelity: checked port
     preset: frozen-clip
+    occlusion: true
     notes: [Each view of an image has one shuffle of its own.]
     profiles:
       demo: {lr: 1.0e-3, batch_size: 64, steps: 40}
@@ -126,6 +127,7 @@ methods:
     citation: Liu et al., CVPR 2024, arXiv 2312.16649
     fidelity: adapted
     preset: adapted-clip
+    occlusion: true
     notes: [The network follows the official code. That has no training; the recipe is second-hand.]
     profiles:
       demo: {adapt_blocks: 1, adapters: 1, context_length: 2, steps: 10, lr: 1.0e-4}
@@ -168,6 +170,7 @@ methods:
     title: PURE
     citation: Wu et al., IJCAI 2026
     fidelity: reconstruction
+    occlusion: true
     preset: adapted-clip
     profiles:
       demo: {captioner: clip-vocabulary, lr: 1.0e-3, bank_size: 64}
@@ -225,10 +228,12 @@ methods:
     settings: {shuffle_labels: true}
     notes: ["It trains and selects on labels that say nothing, so it must stay near 50."]
 
-  pure-no-gmm: {extends: pure, title: PURE without the mixture, settings: {mixture: false}}
-  pure-no-csg: {extends: pure, title: PURE without CSG, settings: {csg: false}}
+  pure-no-gmm: {extends: pure, study: components, occlusion: true, title: PURE without the mixture, settings: {mixture: false}}
+  pure-no-csg: {extends: pure, study: components, occlusion: true, title: PURE without CSG, settings: {csg: false}}
   pure-no-clip:
     extends: pure
+    study: components
+    occlusion: true
     title: PURE without CLIP
     settings: {encoder: cnn}
     profiles:
@@ -236,24 +241,25 @@ methods:
       cifake: {cnn: &resnet18 "hf-hub:timm/resnet18.a1_in1k@491b427b45c94c7fb0e78b5474cc919aff584bbf"}
   pure-short-captions:
     extends: pure
+    study: captions
     title: PURE with short captions
     settings: {captioner: category}
   pure-short-captions-no-csg:
     extends: pure-short-captions
     title: PURE with short captions and without CSG
     settings: {csg: false}
-  pure-k2: {extends: pure, title: PURE with K = 2, settings: {k: 2}}
-  pure-k4: {extends: pure, title: PURE with K = 4, settings: {k: 4}}
-  pure-k5: {extends: pure, title: PURE with K = 5, settings: {k: 5}}
-  pure-k6: {extends: pure, title: PURE with K = 6, settings: {k: 6}}
+  pure-k2: {extends: pure, study: prototypes, title: PURE with K = 2, settings: {k: 2}}
+  pure-k4: {extends: pure, study: prototypes, title: PURE with K = 4, settings: {k: 4}}
+  pure-k5: {extends: pure, study: prototypes, title: PURE with K = 5, settings: {k: 5}}
+  pure-k6: {extends: pure, study: prototypes, title: PURE with K = 6, settings: {k: 6}}
 
-  dicome-single-view: {extends: dicome, title: DiCoME with one view, settings: {second_view: none}}
-  dicome-twin-view: {extends: dicome, title: DiCoME with twin views, settings: {second_view: semantic}}
-  dicome-raw-residual: {extends: dicome, title: DiCoME on the raw residual, settings: {second_view: residual}}
-  dicome-ce-mean: {extends: dicome, title: DiCoME with mean logits, settings: {fusion: mean-logits}}
-  dicome-edl-mean: {extends: dicome, title: DiCoME with mean evidence, settings: {fusion: mean-evidence}}
-  dicome-no-align: {extends: dicome, title: DiCoME without alignment loss, settings: {align_weight: 0}}
-  dicome-no-kl: {extends: dicome, title: DiCoME without the VAE's KL, settings: {beta: 0}}
+  dicome-single-view: {extends: dicome, study: views, title: DiCoME with one view, settings: {second_view: none}}
+  dicome-twin-view: {extends: dicome, study: views, title: DiCoME with twin views, settings: {second_view: semantic}}
+  dicome-raw-residual: {extends: dicome, study: views, title: DiCoME on the raw residual, settings: {second_view: residual}}
+  dicome-ce-mean: {extends: dicome, study: fusion, title: DiCoME with mean logits, settings: {fusion: mean-logits}}
+  dicome-edl-mean: {extends: dicome, study: fusion, title: DiCoME with mean evidence, settings: {fusion: mean-evidence}}
+  dicome-no-align: {extends: dicome, study: losses, title: DiCoME without alignment loss, settings: {align_weight: 0}}
+  dicome-no-kl: {extends: dicome, study: losses, title: DiCoME without the VAE's KL, settings: {beta: 0}}
 
 datasets:
   demo:
@@ -319,15 +325,21 @@ profiles:
       these numbers show that the pipeline works, and say nothing about the detectors.
     ablation_seeds: 2
     protocols:
-      demo:
+      demo: &demo
         dataset: demo
-        fake_side: [cat, flower, tissue]
-        real_side: [coffee, motorcycle, temple]
+        fake_side: &fake-photos [cat, flower, tissue]
+        real_side: &real-photos [coffee, motorcycle, temple]
         strength: 0.95
         train: 320
         val: 80
         test: 240
         runs: [detector, rival, external, control, ablation]
+      demo-50: &demo-variation {<<: *demo, varies: demo, runs: [frozen-clip], seeds: 2, strength: 0.5}
+      demo-80: {<<: *demo-variation, strength: 0.8}
+      demo-90: {<<: *demo-variation, strength: 0.9}
+      demo-100: {<<: *demo-variation, strength: 1.0}
+      demo-mirrored: {<<: *demo-variation, strength: 0.95, fake_side: *real-photos, real_side: *fake-photos}
+      demo-redrawn: {<<: *demo-variation, strength: 0.95, split_seed: 1}
     presets:
       frozen-clip:
         backbone: &vit-b-32 hf-hub:timm/vit_base_patch32_clip_224.openai@a6f597a30f7b82c51704746581f9a4e41421e878
@@ -351,7 +363,7 @@ profiles:
         train: 1400
         val: 400
         test: 2000
-        skips: [cnnspot, srm, recce, lgrad, ucf, pfg, fatformer]
+        skips: [cnnspot, srm, lgrad, ucf, pfg, fatformer]
       cifake-pets:
         dataset: cifake
         fake_side: [dog]
@@ -360,7 +372,7 @@ profiles:
         train: 1400
         val: 400
         test: 2000
-        runs: []
+        skips: [cnnspot, srm, recce, lgrad, ucf, pfg, fatformer]
       cifake-unbiased:
         dataset: cifake
         fake_side: *fake-classes
