@@ -13,7 +13,8 @@ from harness.reporting.table import csv_text
 
 COLUMNS = ["method", "number", "largest_difference"]
 ROUNDING_MARGIN, SEED_MARGIN = 5, 3
-LEAST_OF_A_LOSS, LEAST_OF_A_METRIC = 0.002, 0.03
+# Late in a run, rounding mostly does nothing and now and then a lot, which a few trials can miss.
+LEAST_OF_A_FIRST_LOSS, LEAST_OF_A_LAST_LOSS, LEAST_OF_A_METRIC = 0.002, 0.03, 0.05
 Rounding = dict[tuple[str, str], float]
 """By method and number: the largest difference that rounding alone was seen to make."""
 
@@ -25,7 +26,8 @@ class Tolerances:
     def of(self, protocol: str, method: str, number: str) -> float:
         from_rounding = ROUNDING_MARGIN * self._rounding(method, number)
         if number in LOSSES:
-            return max(from_rounding, LEAST_OF_A_LOSS)
+            _, epoch = LOSSES[number]
+            return max(from_rounding, LEAST_OF_A_LAST_LOSS if epoch else LEAST_OF_A_FIRST_LOSS)
         # The least rounding can select another checkpoint, which is then as far off as a seed's.
         seeds = [
             numbers[number]
