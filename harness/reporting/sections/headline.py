@@ -52,7 +52,7 @@ def headline(board: Board) -> Iterator[Table]:
         ["Method", *columns, "Content labels", "Seeds"],
         in_blocks([own[0] for own in by_method.values()], line),
         notes=[
-            "Bold (in a terminal, starred) marks the best accuracy or F1 of a column, and each "
+            "Bold (in a terminal, starred) marks the best accuracy of a column, and each "
             f"that a paired bootstrap of {DRAWS:,} draws cannot tell from it at the "
             f"{100 * LEVEL:g} % level, with Holm's correction. Controls do not compete.",
             "The protocols, and each row's departures from its paper, are described under that "
@@ -83,7 +83,7 @@ def _column(
     rivals = {
         name: x for name, x in estimates.items() if methods[name][0].row.method.role != "control"
     }
-    p_values = {} if key == WORST_CELL else _against_the_best(rivals)
+    p_values = _against_the_best(rivals) if key == ACCURACY else {}
     for name, found in estimates.items():
         shown = with_interval(found) if key != WORST_CELL else plain(found.value)
         if key == F1:

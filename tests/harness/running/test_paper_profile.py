@@ -53,11 +53,8 @@ def test_every_protocol_runs_end_to_end():
         "glide-29"
     ]
     table = Path("reports/demo/table1.md").read_text()
-    assert (table.count("video-level"), table.count("frame-level"), table.count("Mean")) == (
-        2,
-        2,
-        4,
-    )
+    assert (table.count("video-level"), table.count("frame-level")) == (2, 2)
+    assert (table.count("Mean |"), table.count("Mean acc.")) == (4, 1)
 
 
 def test_prodet_trains_on_ffpp_and_the_content_control_does_not_apply():
