@@ -363,7 +363,7 @@ profiles:
         train: 1400
         val: 400
         test: 2000
-        skips: [cnnspot, srm, lgrad, ucf, pfg, fatformer]
+        skips: [cnnspot, srm, lgrad, pfg, fatformer]
       cifake-pets:
         dataset: cifake
         fake_side: [dog]

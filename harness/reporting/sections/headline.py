@@ -85,9 +85,7 @@ def _column(
     }
     p_values = _against_the_best(rivals) if key == ACCURACY else {}
     for name, found in estimates.items():
-        shown = with_interval(found) if key != WORST_CELL else plain(found.value)
-        if key == F1:
-            shown = replace(shown, text=plain(found.value).text)
+        shown = with_interval(found) if key == ACCURACY else plain(found.value)
         if name in p_values:
             numbers = {**shown.numbers, "p_holm": p_values[name]}
             shown = replace(shown, numbers=numbers, bold=p_values[name] >= LEVEL)
