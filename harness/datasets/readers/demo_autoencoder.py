@@ -14,7 +14,7 @@ from torch import Tensor, nn
 STEPS = 600
 BATCH_SIZE = 16
 Conv = partial(nn.Conv2d, kernel_size=4, stride=2, padding=1, dtype=torch.double)
-Deconv = partial(nn.ConvTranspose2d, **Conv.keywords)
+Deconv = partial(nn.ConvTranspose2d, kernel_size=4, stride=2, padding=1, dtype=torch.double)
 
 
 def train_forger(photos: list[np.ndarray], side: int) -> Callable[[np.ndarray], np.ndarray]:

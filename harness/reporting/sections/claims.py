@@ -1,6 +1,6 @@
 """The papers' claims, each with a verdict that is computed from the stored results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import product
 from typing import NamedTuple
@@ -133,7 +133,8 @@ def _judged(claim: Claim, protocols: dict[str, ByMethod]) -> tuple[str, str]:
 def _sides(claim: Claim, protocols: list[ByMethod]) -> tuple[list[Side], list[Side]] | None:
     """Averaged over the protocols. A method that is not defined on one of them is left out."""
     sides: tuple[list[Side], list[Side]] = [], []
-    for found, terms in zip(sides, ([*claim.higher], claim.lower), strict=True):
+    stated: tuple[Sequence[str | float], ...] = claim.higher, claim.lower
+    for found, terms in zip(sides, stated, strict=True):
         for term in terms:
             if isinstance(term, float):
                 found.append(Side("the mark", Estimate.exactly(term)))
