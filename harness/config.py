@@ -107,6 +107,10 @@ class Running(Strict):
     seeds: int | None = Field(None, gt=0)
     degradations: Degradations = Degradations()
 
+    @property
+    def in_table_1(self) -> bool:
+        return isinstance(self, Reversal) and bool(self.runs) and not self.varies
+
 
 class ReversalProtocol(Reversal, Running):
     @property

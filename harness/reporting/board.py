@@ -1,5 +1,6 @@
 """A profile's results, arranged as the sections of a report need them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,12 +35,20 @@ class Board:
 
     @cached_property
     def main(self) -> dict[str, ByMethod]:
-        """Those of Table 1: the reversals among them that run by default."""
+        """Those of Table 1."""
         return {
             name: results
             for name, results in self.own.items()
-            if self.profile.protocols[name].runs and any(map(is_reversal, in_table_order(results)))
+            if self.profile.protocols[name].in_table_1 and in_table_order(results)
         }
+
+    def by_method(self, chosen: Callable[[ByMethod], list[Result]]) -> dict[str, list[Result]]:
+        """The chosen results of Table 1's protocols, in the registry's order."""
+        methods: dict[str, list[Result]] = {name: [] for name in self.config.methods}
+        for results in self.main.values():
+            for result in chosen(results):
+                methods[result.row.method.name].append(result)
+        return {name: own for name, own in methods.items() if own}
 
 
 def in_table_order(results: ByMethod) -> list[Result]:

@@ -1,6 +1,6 @@
 """`flipbench occlude`: the missing occlusion maps of the entries that ask for them."""
 
-from harness.config import Config, Reversal
+from harness.config import Config
 from harness.fingerprint import code_hash
 from harness.progress import progress_bar, say
 from harness.protocols.manifest import read_split
@@ -33,7 +33,7 @@ def missing(config: Config, profile: str) -> list[Row]:
 def rows(config: Config, profile: str) -> list[Row]:
     """On the first protocol of Table 1, those whose seed is stored and current."""
     protocols = config.profile(profile).protocols.items()
-    names = (name for name, x in protocols if isinstance(x, Reversal) and x.runs and not x.varies)
+    names = (name for name, x in protocols if x.in_table_1)
     if not (split := next(filter(None, map(read_split, names)), None)):
         return []
     asking = (row_of(config, profile, split, x) for x in registry(config) if x.occlusion)

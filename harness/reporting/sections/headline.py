@@ -25,11 +25,7 @@ MEASURES = {"acc.": ACCURACY, "F1": F1, "worst cell": WORST_CELL}
 def headline(board: Board) -> Iterator[Table]:
     if not board.main:
         return
-    by_method: dict[str, list[Result]] = {}
-    for results in board.main.values():
-        for result in in_table_order(results):
-            by_method.setdefault(result.row.method.name, []).append(result)
-    by_method = {name: by_method[name] for name in board.config.methods if name in by_method}
+    by_method = board.by_method(in_table_order)
     groups = {protocol: [protocol] for protocol in board.main}
     if len(groups) > 1:
         groups["Mean"] = list(board.main)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from harness.config import Reversal
-from harness.reporting.board import Board, contenders
+from harness.reporting.board import Board, ByMethod, contenders
 from harness.reporting.bootstrap import over_seeds
 from harness.reporting.chart import Chart, point
 from harness.reporting.grid import title
@@ -17,12 +17,7 @@ COVERAGES = np.arange(10, 101, 5)
 
 
 def rejection(board: Board) -> Iterator[Chart]:
-    by_method: dict[str, list[Result]] = {}
-    for results in board.main.values():
-        for result in contenders(results):
-            if "uncertainty" in result.scored[0]:
-                by_method.setdefault(result.row.method.name, []).append(result)
-    for name, own in by_method.items():
+    for name, own in board.by_method(_with_uncertainty).items():
         yield Chart(
             f"{name}-risk-coverage",
             "bands",
@@ -42,6 +37,10 @@ def risks(wrong: np.ndarray, doubt: np.ndarray) -> np.ndarray:
         kept, np.r_[0, counts.cumsum()], np.r_[0, np.bincount(level, wrong).cumsum()]
     )
     return errors / kept
+
+
+def _with_uncertainty(results: ByMethod) -> list[Result]:
+    return [result for result in contenders(results) if "uncertainty" in result.scored[0]]
 
 
 def _curves(result: Result) -> Iterator[dict[str, object]]:
