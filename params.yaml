@@ -9,7 +9,7 @@ methods:
     preset: pretrained-cnn
     notes: [&same-geometry "Validation and test images are resized as in training, and are not augmented."]
     profiles:
-      cifake: {lr: 5.0e-4, steps: 660}
+      cifake: {lr: 1.5e-4, steps: 660}
 
   srm:
     class: methods.srm.SRM
@@ -19,7 +19,7 @@ methods:
     preset: pretrained-cnn
     notes: [The authors' network with DeepfakeBench's recipe.]
     profiles:
-      cifake: {lr: 5.0e-4}
+      cifake: {lr: 1.5e-3}
 
   recce:
     class: methods.recce.RECCE
@@ -41,7 +41,7 @@ methods:
     notes: [&best-not-last The checkpoint is the best on validation and not the last.]
     profiles:
       demo: {gradient_network: &tiny-resnet "hf-hub:timm/test_resnet.r160_in1k@2dca19557ce90aff284d524f642b2f2bb454965a"}
-      cifake: {gradient_network: *tiny-resnet, steps: 660}
+      cifake: {gradient_network: *tiny-resnet, lr: 1.5e-3, steps: 660}
 
   ucf:
     class: methods.ucf.UCF
@@ -63,7 +63,7 @@ methods:
     notes: [Its groups are the content values., *one-generator]
     profiles:
       demo: {resolution: 64, width: 64, batch_size: 16, steps: 20, lr: 2.0e-2}
-      cifake: {width: 256, lr: 5.0e-2}
+      cifake: {width: 256, lr: 2.0e-2}
 
   prodet:
     class: methods.prodet.ProDet
@@ -131,7 +131,7 @@ methods:
     notes: [The network follows the official code. That has no training; the recipe is second-hand.]
     profiles:
       demo: {adapt_blocks: 1, adapters: 1, context_length: 2, steps: 10, lr: 1.0e-4}
-      cifake: {lr: 1.0e-4}
+      cifake: {lr: 4.0e-4}
 
   effort:
     class: methods.effort.Effort
@@ -363,7 +363,6 @@ profiles:
         train: 1400
         val: 400
         test: 2000
-        skips: [cnnspot, srm, lgrad, pfg, fatformer]
       cifake-pets:
         dataset: cifake
         fake_side: [dog]
@@ -372,7 +371,6 @@ profiles:
         train: 1400
         val: 400
         test: 2000
-        skips: [cnnspot, srm, recce, lgrad, ucf, pfg, fatformer]
       cifake-unbiased:
         dataset: cifake
         fake_side: *fake-classes
