@@ -248,6 +248,11 @@ methods:
     extends: pure-short-captions
     title: PURE with short captions and without CSG
     settings: {csg: false}
+  pure-blind:
+    extends: pure
+    study: responsibilities
+    title: PURE with blind responsibilities
+    settings: {training_responsibilities: blind}
   pure-k2: {extends: pure, study: prototypes, title: PURE with K = 2, settings: {k: 2}}
   pure-k4: {extends: pure, study: prototypes, title: PURE with K = 4, settings: {k: 4}}
   pure-k5: {extends: pure, study: prototypes, title: PURE with K = 5, settings: {k: 5}}
@@ -371,6 +376,7 @@ profiles:
         train: 1400
         val: 400
         test: 2000
+        runs: [detector, rival, external, control, pure-blind]
       cifake-unbiased:
         dataset: cifake
         fake_side: *fake-classes
