@@ -176,6 +176,15 @@ methods:
       demo: {captioner: clip-vocabulary, lr: 1.0e-3, bank_size: 64}
       cifake: {captioner: clip-vocabulary, lr: 3.0e-4, bank_size: 128, steps: 352}
 
+  flipguard:
+    class: methods.flipguard.Flipguard
+    title: flipguard
+    citation: flipbench
+    fidelity: original
+    preset: frozen-clip
+    settings: {views: 1, steps: 60}
+    notes: [&searched "Its design was searched for on the `development` profile, which the published detectors' was not."]
+
   probe:
     class: methods.probe.LinearProbe
     title: Linear probe
@@ -360,7 +369,7 @@ profiles:
       Scaled down for a CPU: CLIP ViT-B/32 at 96 px stands in for ViT-L/14 at 224 px, ResNet-18 at
       64 px for the large CNNs, a tiny ResNet for LGrad's StyleGAN, and CLIP's choice of words for BLIP's captions.
     protocols:
-      cifake-ten:
+      cifake-ten: &ten
         dataset: cifake
         fake_side: &fake-classes [automobile, cat, dog, horse, truck]
         real_side: &real-classes [airplane, bird, deer, frog, ship]
@@ -387,11 +396,49 @@ profiles:
         test: 2000
         seeds: 1
         runs: []
+      cifake-ten-50: &variation {<<: *ten, varies: cifake-ten, runs: [], strength: 0.5}
+      cifake-ten-80: {<<: *variation, strength: 0.8}
+      cifake-ten-90: {<<: *variation, strength: 0.9}
+      cifake-ten-100: {<<: *variation, strength: 1.0}
+      cifake-ten-mirrored: {<<: *variation, strength: 0.95, fake_side: *real-classes, real_side: *fake-classes}
+      cifake-ten-redrawn-1: {<<: *variation, strength: 0.95, split_seed: 1}
+      cifake-ten-redrawn-2: {<<: *variation, strength: 0.95, split_seed: 2}
     presets:
       frozen-clip: {backbone: *vit-b-32, resolution: 96, views: 4, steps: 3000}
       adapted-clip: {backbone: *vit-b-32, resolution: 96, batch_size: 32, steps: 176}
       cnn: {resolution: 32, steps: 1320}
       pretrained-cnn: {cnn: *resnet18, resolution: 64, batch_size: 32, steps: 352}
+
+  development:
+    caption: >-
+      DEVELOPMENT protocols, whose reversed results chose these rows' settings. They share no image with
+      any other split. CLIP ViT-B/32 at 96 px stands in for ViT-L/14 at 224 px.
+    settings_from: cifake
+    protocols:
+      machines-fake: &development
+        dataset: cifake
+        fake_side: &machines [airplane, automobile, horse, ship, truck]
+        real_side: &animals [bird, cat, deer, dog, frog]
+        strength: 0.95
+        train: 1400
+        val: 400
+        test: 1000
+        test_from: train
+        avoids: [
+          cifake-ten, cifake-pets, cifake-unbiased, cifake-ten-full, cifake-ten-50, cifake-ten-80, cifake-ten-90,
+          cifake-ten-100, cifake-ten-mirrored, cifake-ten-redrawn-1, cifake-ten-redrawn-2]
+        runs: [flipguard]
+      machines-real: {<<: *development, fake_side: *animals, real_side: *machines}
+      mixed-fake:
+        <<: *development
+        fake_side: &mixed [airplane, bird, cat, dog, truck]
+        real_side: &unmixed [automobile, deer, frog, horse, ship]
+        split_seed: 1
+      mixed-real: {<<: *development, fake_side: *unmixed, real_side: *mixed, split_seed: 1}
+      deer-horse: &pair {<<: *development, fake_side: [deer], real_side: [horse], strength: 1.0}
+      horse-deer: {<<: *pair, fake_side: [horse], real_side: [deer]}
+      airplane-ship: {<<: *pair, fake_side: [airplane], real_side: [ship]}
+      ship-airplane: {<<: *pair, fake_side: [ship], real_side: [airplane]}
 
   paper:
     caption: Each paper's own backbone and recipe.

@@ -29,7 +29,9 @@ class Entry(Strict):
     title: str | None = None
     title_shows: list[str] = []
     citation: str | None = None
-    fidelity: Literal["checked port", "reconstruction", "adapted", "external"] | None = None
+    fidelity: (
+        Literal["checked port", "reconstruction", "adapted", "original", "external"] | None
+    ) = None
     role: Role | None = None
     seeds: int | None = Field(None, gt=0)
     preset: str | None = None
@@ -65,6 +67,8 @@ class Reversal(Drawing):
     test: int = Field(gt=0, multiple_of=4)
     even: bool = True
     test_from: Literal["test", "train"] = "test"
+    avoids: list[str] = []
+    """Protocols, of any profile, none of whose images or units this split may hold."""
 
     @model_validator(mode="after")
     def _contents_are_distinct(self) -> Self:
@@ -152,6 +156,23 @@ class Config(Strict):
         if name not in self.profiles:
             raise unknown("profile", name, self.profiles)
         return self.profiles[name]
+
+    @property
+    def protocols(self) -> dict[str, Protocol]:
+        return {name: x for each in self.profiles.values() for name, x in each.protocols.items()}
+
+    @model_validator(mode="after")
+    def _avoided_splits_can_be_drawn(self) -> Self:
+        for name, protocol in self.protocols.items():
+            for avoided in protocol.avoids if isinstance(protocol, Reversal) else ():
+                _require("protocol", avoided, self.protocols, f"`avoids` of {name}")
+                other = self.protocols[avoided]
+                if not isinstance(other, Reversal) or other.avoids:
+                    raise ValueError(
+                        f"{name}: `avoids` takes reversals that avoid none themselves, "
+                        f"and '{avoided}' is not one"
+                    )
+        return self
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:

@@ -23,7 +23,7 @@ from harness.running.library import Library
 
 class Data:
     def __init__(self, config: Config, stores_splits: bool = True) -> None:
-        self.library, self.stores_splits = Library(config), stores_splits
+        self.config, self.library, self.stores_splits = config, Library(config), stores_splits
         self._presentations: dict[tuple[str, tuple[Degradation, ...]], Presentation] = {}
 
     def split(self, protocol: str, design: Design) -> Split:
@@ -60,13 +60,24 @@ class Data:
             _announce(design.dataset, pack)
         with _naming(protocol):
             if isinstance(design, Reversal):
-                rows = reversal.draw(pack.samples, design, pack.other_contents)
+                rows = reversal.draw(self._not_avoided(pack, design), design, pack.other_contents)
             else:
                 rows = transfer.draw_training(pack.samples, design)
         split = Split(protocol, design, rows, annotations_hash(rows, pack.samples))
         for part in split.parts:
             split = self._screened(split, part)
         return split
+
+    def _not_avoided(self, pack: Pack, design: Reversal) -> pd.DataFrame:
+        samples = pack.samples
+        for name in design.avoids:
+            other, stored = self.config.protocols[name].design, read_split(name)
+            split = stored if stored and stored.design == other else self._drawn(name, other, False)
+            used = samples["sha256"].isin(split.rows["sha256"])
+            if other.dataset == design.dataset:
+                used |= samples["unit"].isin(split.rows["unit"])
+            samples = samples[~used]
+        return samples
 
     def _with_test_sets(self, split: Split) -> Split:
         design, absent = split.design, []
