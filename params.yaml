@@ -183,7 +183,7 @@ methods:
     fidelity: original
     preset: frozen-clip
     settings: {views: 1, steps: 60}
-    notes: [&searched "Its design was searched for on the `development` profile, which the published detectors' was not."]
+    notes: ["Its design and settings come from a search on the development profile, which no published detector had."]
 
   probe:
     class: methods.probe.LinearProbe
@@ -220,6 +220,30 @@ methods:
     title: DFR
     citation: Kirichenko et al., ICLR 2023, arXiv 2204.02937
     notes: ["The backbone never saw the split, so the heads are fit on training images."]
+
+  probe-traces:
+    extends: probe
+    class: methods.trace_rivals.TraceProbe
+    role: rival
+    title: Linear probe, searched
+    settings: {views: 1, lr: 1.0e-2, weight_decay: 0.1}
+    notes: [&searched "This row reads flipguard's features instead of that embedding, with settings from a like search on the development profile."]
+
+  groupdro-traces:
+    extends: groupdro
+    class: methods.trace_rivals.TraceProbe
+    role: rival
+    title: GroupDRO, searched
+    settings: {views: 1, lr: 1.0e-3, weight_decay: 1.0, spectrum_share: 0.3333}
+    notes: [*searched]
+
+  dfr-traces:
+    extends: dfr
+    class: methods.trace_rivals.TraceDFR
+    role: rival
+    title: DFR, searched
+    settings: {views: 1, lr: 1.0e-3, depth: 1.0}
+    notes: [*searched]
 
   control-content:
     class: harness.controls.ContentOnly
@@ -274,6 +298,13 @@ methods:
   dicome-edl-mean: {extends: dicome, study: fusion, title: DiCoME with mean evidence, settings: {fusion: mean-evidence}}
   dicome-no-align: {extends: dicome, study: losses, title: DiCoME without alignment loss, settings: {align_weight: 0}}
   dicome-no-kl: {extends: dicome, study: losses, title: DiCoME without the VAE's KL, settings: {beta: 0}}
+
+  flipguard-no-guard: {extends: flipguard, study: parts, title: flipguard without the guard, settings: {guard: false}}
+  flipguard-no-balance: {extends: flipguard, study: parts, title: flipguard without balancing, settings: {balance: false}}
+  flipguard-head-only: {extends: flipguard-no-guard, title: flipguard without either, settings: {balance: false}}
+  flipguard-no-spectrum: {extends: flipguard, study: parts, title: flipguard without the spectrum, settings: {spectrum_share: 0}}
+  flipguard-no-blocks: {extends: flipguard, study: parts, title: flipguard without the blocks, settings: {spectrum_share: 1}}
+  flipguard-all-blocks: {extends: flipguard, study: parts, title: flipguard with all blocks, settings: {depth: 1}}
 
 datasets:
   demo:
@@ -377,6 +408,9 @@ profiles:
         train: 1400
         val: 400
         test: 2000
+        runs: [
+          detector, rival, external, control, flipguard-no-guard, flipguard-no-balance, flipguard-head-only,
+          flipguard-no-spectrum, flipguard-no-blocks, flipguard-all-blocks]
       cifake-pets:
         dataset: cifake
         fake_side: [dog]
@@ -385,7 +419,9 @@ profiles:
         train: 1400
         val: 400
         test: 2000
-        runs: [detector, rival, external, control, pure-blind]
+        runs: [
+          detector, rival, external, control, pure-blind, flipguard-no-guard, flipguard-no-spectrum,
+          flipguard-no-blocks, flipguard-all-blocks]
       cifake-unbiased:
         dataset: cifake
         fake_side: *fake-classes
@@ -427,7 +463,7 @@ profiles:
         avoids: [
           cifake-ten, cifake-pets, cifake-unbiased, cifake-ten-full, cifake-ten-50, cifake-ten-80, cifake-ten-90,
           cifake-ten-100, cifake-ten-mirrored, cifake-ten-redrawn-1, cifake-ten-redrawn-2]
-        runs: [flipguard]
+        runs: [flipguard, probe-traces, groupdro-traces, dfr-traces]
       machines-real: {<<: *development, fake_side: *animals, real_side: *machines}
       mixed-fake:
         <<: *development

@@ -60,7 +60,8 @@ def whole_table(subjects: Subjects, scale: int) -> Result:
     design = subjects.config.profile(subjects.profile).protocols[PROTOCOL]
     assert isinstance(design, Reversal)
     sizes, methods = Sizes(design.train, design.val, design.test), {}
-    detectors = [entry.name for entry in registry(subjects.config) if entry.role == "detector"]
+    published = (entry for entry in registry(subjects.config) if entry.fidelity != "original")
+    detectors = [entry.name for entry in published if entry.role == "detector"]
     for name in progress_bar("whole_table", "method", detectors):
         try:
             methods[name] = _row(subjects, name, sizes, seconds=ROW_SECONDS * scale)

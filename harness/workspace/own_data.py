@@ -18,7 +18,7 @@ SIZES = {"train": 1400, "val": 400, "test": 2000}
 """Those of the `cifake` profile, whose settings these images get."""
 STRENGTH = 0.95
 FEWEST_OF_A_CELL = 10
-QUICK_METHODS = ["unifd", "rine", "rival", "control"]
+QUICK_METHODS = ["unifd", "rine", "flipguard", "rival", "control"]
 
 
 def propose(typed: str, chosen_format: str | None, options: Overrides) -> OwnData:

@@ -1,5 +1,6 @@
 """What an image's content alone says about its label, as CLIP's text tower reads it."""
 
+import re
 from collections.abc import Sequence
 
 import torch
@@ -8,6 +9,17 @@ from torch.nn import functional as F
 
 from harness.backbones.clip_checkpoint import load_clip
 from harness.backbones.clip_text import embed_texts
+
+
+def described(content: str) -> str:
+    """In words, where it is one of ImageNet's synsets."""
+    if re.fullmatch(r"n\d{8}", content):
+        from timm.data import ImageNetInfo
+
+        lemmas = ImageNetInfo().label_descriptions(as_dict=True)
+        assert isinstance(lemmas, dict)
+        content = lemmas.get(content, content).partition(",")[0]
+    return content.replace("_", " ")
 
 
 class ContentLean(nn.Module):
@@ -22,7 +34,7 @@ class ContentLean(nn.Module):
 
     def __init__(self, backbone: str, contents: Sequence[str]) -> None:
         super().__init__()
-        texts = [f"a photo of a {content.replace('_', ' ')}." for content in contents]
+        texts = [f"a photo of a {described(content)}." for content in contents]
         scale = load_clip(backbone).tensors["logit_scale"].exp()
         self.register_buffer("prompts", scale * embed_texts(backbone, texts))
         self.register_buffer("usual_logits", torch.zeros(len(contents)))

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from harness.method import Batch, Method, Need, Recipe, Task, TrainingSet
 from methods.blocks import classification_loss, fake_probability
 from methods.flipguard.lean import ContentLean
-from methods.flipguard.traces import TraceRecipe, Traces
+from methods.traces import TraceRecipe, Traces
 
 
 def ridge(x: Tensor, sign: Tensor, weight: Tensor, penalty: float) -> tuple[Tensor, float]:
@@ -25,11 +25,11 @@ def balancing_weights(side: Tensor, label: Tensor) -> Tensor:
     return weight / weight.mean()
 
 
-def assumed_mix(forgery: Tensor, lean: Tensor, sign: Tensor, power: float) -> Tensor:
+def assumed_mix(forgery: Tensor, lean: Tensor, sign: Tensor, power: float, limit: float) -> Tensor:
     """The better the lean predicts the label, the more of the head's margin is put down to it."""
     correlation = F.cosine_similarity(lean - lean.mean(), sign - sign.mean(), dim=0).clamp(min=0)
     margin = (forgery[sign > 0].mean() - forgery[sign < 0].mean()).clamp(min=0) / 2
-    return torch.stack([torch.ones_like(margin), -margin * correlation**power])
+    return torch.stack([torch.ones_like(margin), -margin * (correlation**power).clamp(max=limit)])
 
 
 class Flipguard(Method):
@@ -42,7 +42,9 @@ class Flipguard(Method):
         folds: int = Field(5, ge=2)
         balance: bool = True
         guard: bool = True
-        assumed_power: PositiveFloat = 5
+        assumed_power: PositiveFloat = 3
+        assumed_limit: float = Field(0.75, ge=0, le=1)
+        """At 1, a flawless lean would cancel the whole margin of an aligned image."""
         assumed_images: PositiveFloat = 3
         """With this many images in the rarest cell, the measured mix counts for half."""
 
@@ -82,7 +84,8 @@ class Flipguard(Method):
         signals = torch.stack([forgery, lean], 1)
         if self.settings.guard:
             measured, _ = ridge(signals, sign, self.weight, 1.0)
-            assumed = assumed_mix(forgery, lean, sign, self.settings.assumed_power)
+            power, limit = self.settings.assumed_power, self.settings.assumed_limit
+            assumed = assumed_mix(forgery, lean, sign, power, limit)
             rarest = int((2 * side + train.label).bincount(minlength=4).min())
             trust = rarest / (rarest + self.settings.assumed_images)
             self.mix.copy_(assumed.lerp(measured, trust))

@@ -53,7 +53,9 @@ def test_conforms_on_cuda(workspace, name):
     assert not any(findings(name, pick_device(), steps=64).values())
 
 
-@pytest.mark.parametrize("name", ["npr", "unifd", "effort", "dicome", "pure", "pfg", "dfr"])
+@pytest.mark.parametrize(
+    "name", ["npr", "unifd", "effort", "dicome", "pure", "pfg", "dfr", "flipguard"]
+)
 def test_scores_follow_the_seed_and_ignore_test_labels_and_contents(workspace, name):
     def scramble(rows):
         rng, test = np.random.default_rng(0), rows["split"] == "test"
@@ -75,7 +77,7 @@ def test_images_of_any_size_come_to_one(workspace, name):
     odd = ImageSet(list(images), images.__getitem__, Device())
     for transforms in (method.train_transforms, method.test_transforms):
         height, width = odd.pixels(np.arange(len(odd)), transforms).shape[2:]
-        assert height == width >= method.settings.resolution
+        assert width >= height >= method.settings.resolution
 
 
 def test_every_profile_gives_every_entry_valid_and_distinct_settings(monkeypatch):

@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from harness.method import Method, Task, TrainingSet
 from methods.dfr import DFR
-from methods.flipguard.traces import TraceRecipe, Traces
 from methods.probe import LinearProbe
+from methods.traces import TraceRecipe, Traces
 
 
 class TraceProbe(LinearProbe):
