@@ -222,28 +222,31 @@ methods:
     notes: ["The backbone never saw the split, so the heads are fit on training images."]
 
   probe-traces:
-    extends: probe
     class: methods.trace_rivals.TraceProbe
-    role: rival
     title: Linear probe, searched
+    citation: Alain and Bengio, 2016, arXiv 1610.01644
+    fidelity: adapted
+    role: rival
+    preset: frozen-clip
     settings: {views: 1, lr: 1.0e-2, weight_decay: 0.1}
-    notes: [&searched "This row reads flipguard's features instead of that embedding, with settings from a like search on the development profile."]
+    notes: ["On flipguard's features, with settings from a like search on the development profile."]
+    profiles:
+      cifake: {steps: 300}
 
   groupdro-traces:
-    extends: groupdro
-    class: methods.trace_rivals.TraceProbe
+    extends: probe-traces
     role: rival
     title: GroupDRO, searched
-    settings: {views: 1, lr: 1.0e-3, weight_decay: 1.0, spectrum_share: 0.3333}
-    notes: [*searched]
+    citation: Sagawa et al., ICLR 2020, arXiv 1911.08731
+    settings: {robustness: groupdro, lr: 1.0e-3, weight_decay: 1.0, spectrum_share: 0.3333}
 
   dfr-traces:
-    extends: dfr
+    extends: probe-traces
     class: methods.trace_rivals.TraceDFR
     role: rival
     title: DFR, searched
-    settings: {views: 1, lr: 1.0e-3, depth: 1.0}
-    notes: [*searched]
+    citation: Kirichenko et al., ICLR 2023, arXiv 2204.02937
+    settings: {lr: 1.0e-3, weight_decay: 0.0, depth: 1.0}
 
   control-content:
     class: harness.controls.ContentOnly
@@ -409,7 +412,8 @@ profiles:
         val: 400
         test: 2000
         runs: [
-          detector, rival, external, control, flipguard-no-guard, flipguard-no-balance, flipguard-head-only,
+          detector, rival, external, control, pure-no-gmm, pure-no-csg,
+          flipguard-no-guard, flipguard-no-balance, flipguard-head-only,
           flipguard-no-spectrum, flipguard-no-blocks, flipguard-all-blocks]
       cifake-pets:
         dataset: cifake
@@ -432,7 +436,7 @@ profiles:
         test: 2000
         seeds: 1
         runs: []
-      cifake-ten-50: &variation {<<: *ten, varies: cifake-ten, runs: [], strength: 0.5}
+      cifake-ten-50: &variation {<<: *ten, varies: cifake-ten, runs: [flipguard, rival], strength: 0.5}
       cifake-ten-80: {<<: *variation, strength: 0.8}
       cifake-ten-90: {<<: *variation, strength: 0.9}
       cifake-ten-100: {<<: *variation, strength: 1.0}
