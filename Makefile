@@ -15,6 +15,7 @@ test: .venv/installed
 
 gate: .venv/installed
 	@.venv/bin/flipbench check --profile cifake
+	@.venv/bin/flipbench check --profile development
 	@.venv/bin/flipbench check --profile demo --retrain
 
 gpu: .venv/installed

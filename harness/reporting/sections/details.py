@@ -40,7 +40,8 @@ def details(board: Board) -> Iterator[Table]:
                 "content cannot help. The calibration error is the expected one of P(fake) on the "
                 f"whole test pool, in {CALIBRATION_BINS} bins.",
                 "Training time is the mean wall time of a seed with its validation, and without "
-                "the frozen features that seeds share. Other jobs may have shared the machine "
+                "the frozen features that seeds share. Neither it nor the parameters include what "
+                "a method fits before its first step. Other jobs may have shared the machine "
                 f"({'; '.join(machines) or 'nothing was trained'}).",
             ],
         )
