@@ -412,7 +412,7 @@ profiles:
         val: 400
         test: 2000
         runs: [
-          detector, rival, external, control, pure-no-gmm, pure-no-csg,
+          detector, rival, external, control, pure-no-gmm, pure-no-csg, pure-no-clip,
           flipguard-no-guard, flipguard-no-balance, flipguard-head-only,
           flipguard-no-spectrum, flipguard-no-blocks, flipguard-all-blocks]
       cifake-pets:
