@@ -121,7 +121,7 @@ class Table:
     def _latex_columns(self) -> str:
         if not self.prose:
             return "l" + "r" * (len(self.header) - 1)
-        lengths = pd.DataFrame(self._texts(str, "{}")).map(len).mean() + 10
+        lengths = pd.DataFrame(self._texts(str, "{}")).map(len).mean() + 14
         return "".join(rf"p{{\dimexpr{x:.3f}\textwidth-9pt}}" for x in lengths / lengths.sum())
 
     def _latex_row(self, row: list[str]) -> str:
