@@ -413,6 +413,7 @@ profiles:
         test: 2000
         runs: [
           detector, rival, external, control, pure-no-gmm, pure-no-csg, pure-no-clip,
+          pure-short-captions, pure-short-captions-no-csg,
           flipguard-no-guard, flipguard-no-balance, flipguard-head-only,
           flipguard-no-spectrum, flipguard-no-blocks, flipguard-all-blocks]
       cifake-pets:
