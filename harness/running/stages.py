@@ -55,8 +55,9 @@ def train(config: Config, profile: str, method: str) -> None:
 
 
 def occlude(config: Config, profile: str) -> None:
-    occluding.occlude(config, profile)
+    # Listed first, since another process may store a row meanwhile.
     paths = [OcclusionFile(row.predictions).path for row in occluding.rows(config, profile)]
+    occluding.occlude(config, profile)
     _write_receipt(_file(profile, "occlusion"), paths)
 
 
