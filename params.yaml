@@ -413,7 +413,8 @@ profiles:
         test: 2000
         runs: [
           detector, rival, external, control, pure-no-gmm, pure-no-csg, pure-no-clip,
-          pure-short-captions, pure-short-captions-no-csg,
+          pure-short-captions, pure-short-captions-no-csg, pure-k2, pure-k4, pure-k5, pure-k6,
+          dicome-single-view,
           flipguard-no-guard, flipguard-no-balance, flipguard-head-only,
           flipguard-no-spectrum, flipguard-no-blocks, flipguard-all-blocks]
       cifake-pets:
