@@ -1,7 +1,7 @@
 """Strict settings, with errors of one line."""
 
 import re
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
@@ -21,10 +21,9 @@ def _compiles(pattern: str) -> str:
 
 
 Regex = Annotated[str, AfterValidator(_compiles)]
-Model = TypeVar("Model", bound=Strict)
 
 
-def validated(model: type[Model], values: object, where: str) -> Model:
+def validated[Model: Strict](model: type[Model], values: object, where: str) -> Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:

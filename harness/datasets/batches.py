@@ -3,17 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 BATCH_IMAGES = 1024
 BATCH_BYTES = 8 * 2**20
 BATCHES_WORTH_A_POOL = 4
 
 
-def map_images(
+def map_images[Item, Result](
     work: Callable[[bytes], Result], images: Iterable[tuple[Item, bytes]]
 ) -> Iterator[tuple[Item, bytes, Result]]:
     batches = _batches(images)
@@ -33,7 +29,7 @@ def map_images(
         yield from ((*image, result) for image, result in zip(batch, future.result(), strict=True))
 
 
-def started_ahead(jobs: Iterator[Item], count: int) -> Iterator[Item]:
+def started_ahead[Item](jobs: Iterator[Item], count: int) -> Iterator[Item]:
     """Yields each job once the next `count` have been drawn, which is what starts them."""
     waiting = deque(islice(jobs, count))
     while waiting:
@@ -41,11 +37,11 @@ def started_ahead(jobs: Iterator[Item], count: int) -> Iterator[Item]:
         yield waiting.popleft()
 
 
-def _each(work: Callable[[bytes], Result], batch: list[bytes]) -> list[Result]:
+def _each[Result](work: Callable[[bytes], Result], batch: list[bytes]) -> list[Result]:
     return [work(encoded) for encoded in batch]
 
 
-def _batches(images: Iterable[tuple[Item, bytes]]) -> Iterator[list[tuple[Item, bytes]]]:
+def _batches[Item](images: Iterable[tuple[Item, bytes]]) -> Iterator[list[tuple[Item, bytes]]]:
     batch, size = [], 0
     for image in images:
         batch.append(image)

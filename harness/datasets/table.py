@@ -6,7 +6,7 @@ from itertools import islice
 import pandas as pd
 import pyarrow as pa
 
-from harness.datasets.batches import Item, map_images
+from harness.datasets.batches import map_images
 from harness.datasets.inspection import inspect
 from harness.datasets.reader import Sample
 from harness.errors import FlipbenchError
@@ -56,7 +56,7 @@ def name_unreadable(unreadable: dict[str, str], at_most: int | None = NAMED_AT_M
         say(f"left out {len(unreadable)} unreadable: {', '.join(named)}{more}")
 
 
-def loaded(
+def loaded[Item](
     images: Iterable[tuple[Item, str, bytes | Callable[[], bytes]]], unreadable: dict[str, str]
 ) -> Iterator[tuple[Item, bytes]]:
     """From (item, name, image). Those that cannot be loaded go into `unreadable`."""

@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from harness.datasets.batches import started_ahead
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MOST_WORKERS = 12
 BATCHES_AHEAD = 3
@@ -15,7 +12,7 @@ BATCHES_AHEAD = 3
 CHUNK = 16
 
 
-def prefetched(
+def prefetched[Item, Result](
     work: Callable[[list[Item]], Result], batches: Iterable[list[Item]]
 ) -> Iterator[list[Result]]:
     """For each batch in turn, the results of its chunks."""

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import pyarrow.parquet as pq
 import torch
@@ -17,12 +16,10 @@ from harness.errors import FlipbenchError
 from harness.progress import say
 from harness.training import checkpoint
 
-Result = TypeVar("Result")
-
 READERS = {".safetensors": checkpoint.load_record, ".parquet": pq.read_metadata}
 
 
-def within_memory(work: Callable[[Device], Result]) -> Result:
+def within_memory[Result](work: Callable[[Device], Result]) -> Result:
     """If the GPU's memory runs out, does the work again with activation checkpointing."""
     from torch._dynamo.exc import BackendCompilerFailed
 

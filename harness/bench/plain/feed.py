@@ -25,7 +25,7 @@ class Pictures(Dataset):
 
     def __getitem__(self, index: tuple[int, int]) -> list[Tensor]:
         row, view = index
-        rng = np.random.default_rng([self.images.keys[row], view])
+        rng = np.random.default_rng([int(self.images.keys[row]), view])
         image = decode(self.images.read(self.images.hashes[row]))
         for transform in self.transforms:
             image = transform(image, rng)
@@ -51,6 +51,8 @@ class PlainFeed(Feed):
             Pictures(images, self.transforms, self.frozen.branches if self.frozen else ((),)),
             batch_sampler=self.indices,
             num_workers=workers,
+            # The default would import torch anew in each worker, and so slow the baseline.
+            multiprocessing_context="fork",
             persistent_workers=True,
             pin_memory=images.device.kind == "cuda",
             generator=torch.Generator(),  # Or it would draw from the one that dropout uses.
