@@ -25,6 +25,7 @@ class Data:
     def __init__(self, config: Config, stores_splits: bool = True) -> None:
         self.config, self.library, self.stores_splits = config, Library(config), stores_splits
         self._presentations: dict[tuple[str, tuple[Degradation, ...]], Presentation] = {}
+        self._announced: set[Pack] = set()
 
     def split(self, protocol: str, design: Design) -> Split:
         """The stored split while its design stands, with any test set that has since arrived."""
@@ -57,7 +58,7 @@ class Data:
     def _drawn(self, protocol: str, design: Design, announce: bool) -> Split:
         pack = self._pack(design.dataset, design)
         if announce and len(pack.samples):
-            _announce(design.dataset, pack)
+            self._announce(design.dataset, pack)
         with _naming(protocol):
             if isinstance(design, Reversal):
                 rows = reversal.draw(self._not_avoided(pack, design), design, pack.other_contents)
@@ -89,7 +90,7 @@ class Data:
                 absent.append(missing)
                 continue
             if name != design.dataset:
-                _announce(name, pack)
+                self._announce(name, pack)
             with _naming(split.protocol):
                 rows = transfer.draw_test(name, pack.samples, design, split.parts[TRAINING])
             rows = pd.concat([split.rows, rows]).sort_values("id", ignore_index=True)
@@ -134,6 +135,12 @@ class Data:
             )
         return pack
 
+    def _announce(self, dataset: str, pack: Pack) -> None:
+        if pack not in self._announced:
+            self._announced.add(pack)
+            found = summary(audit(pack.samples, pack.unreadable))
+            say(f"{dataset}: {' '.join(found.splitlines())}")
+
     def _pack(self, dataset: str, design: Design) -> Pack:
         if isinstance(design, Reversal):
             contents = tuple(sorted(design.fake_side + design.real_side))
@@ -143,10 +150,6 @@ class Data:
 
 def _own_ids(split: Split, part: str) -> pd.Series:
     return split.parts[part]["id"].str.removeprefix(f"{part}:")
-
-
-def _announce(dataset: str, pack: Pack) -> None:
-    say(f"{dataset}: {' '.join(summary(audit(pack.samples, pack.unreadable)).splitlines())}")
 
 
 @contextmanager

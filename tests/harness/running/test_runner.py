@@ -27,6 +27,13 @@ def training(workspace, monkeypatch):
     return training
 
 
+def test_protocols_on_the_same_images_share_one_audit(training, capsys):
+    again = {"dataset": "toy", "fake_side": ["blue"], "real_side": ["red"], "strength": 0.5}
+    edit_params("profiles.demo.protocols.again", again | {"train": 16, "val": 8, "test": 8})
+    assert len(training("run --method unifd --seed 0")) == 2
+    assert capsys.readouterr().err.count("surplus copies") == 1
+
+
 def test_no_cell_is_computed_twice(training):
     assert training("run --method unifd --seed 1") == ["unifd seed 1"]
     assert training("run") == ["unifd seed 0", "effort seed 0", "effort seed 1"]
