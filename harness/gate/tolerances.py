@@ -29,17 +29,24 @@ class Tolerances:
             _, epoch = LOSSES[number]
             return max(from_rounding, LEAST_OF_A_LAST_LOSS if epoch else LEAST_OF_A_FIRST_LOSS)
         # The least rounding can select another checkpoint, which is then as far off as a seed's.
+        # A variant may have two seeds, which can agree by chance.
+        spread = max(self._spread(protocol, name, number) for name in self._with_full_model(method))
+        return max(from_rounding, SEED_MARGIN * spread, LEAST_OF_A_METRIC)
+
+    def _with_full_model(self, method: str) -> tuple[str, str]:
+        return method, resolve(self.config, method).variant_of or method
+
+    def _spread(self, protocol: str, method: str, number: str) -> float:
         seeds = [
             numbers[number]
             for cell, numbers in self.accepted.items()
             if cell[:2] == (protocol, method) and number in numbers
         ]
-        from_seeds = SEED_MARGIN * stdev(seeds) if len(seeds) > 1 else 0
-        return max(from_rounding, from_seeds, LEAST_OF_A_METRIC)
+        return stdev(seeds) if len(seeds) > 1 else 0
 
     def _rounding(self, method: str, number: str) -> float:
         """A method that was not measured takes its full model's, or else the largest of any."""
-        for name in (method, resolve(self.config, method).variant_of or method):
+        for name in self._with_full_model(method):
             if (name, number) in self.rounding:
                 return self.rounding[name, number]
         return max((x for (_, name), x in self.rounding.items() if name == number), default=0)
