@@ -414,7 +414,7 @@ profiles:
         runs: [
           detector, rival, external, control, pure-no-gmm, pure-no-csg, pure-no-clip,
           pure-short-captions, pure-short-captions-no-csg, pure-k2, pure-k4, pure-k5, pure-k6,
-          dicome-single-view, dicome-ce-mean, dicome-edl-mean,
+          dicome-single-view, dicome-twin-view, dicome-ce-mean, dicome-edl-mean,
           flipguard-no-guard, flipguard-no-balance, flipguard-head-only,
           flipguard-no-spectrum, flipguard-no-blocks, flipguard-all-blocks]
       cifake-pets:
