@@ -24,7 +24,7 @@ LATEX_ESCAPES = str.maketrans(
         "\n": " ",
     }
 )
-NOTES_IN_THE_FLOAT, NOTES_OF_A_PAGE = 6, 26
+ROWS_OF_A_PAGE, NOTES_IN_THE_FLOAT, NOTES_OF_A_PAGE = 36, 6, 26
 HEADING_WIDTH = 10
 CSV_COLUMNS = ["table", "row", "column", "mean", "std", "ci_low", "ci_high", "p_holm", "bold"]
 
@@ -78,29 +78,19 @@ class Table:
 
     def latex(self) -> str:
         """Needs the booktabs package. With graphicx, a table that is too wide is shrunk."""
-        header = [_latex(x) if self.prose else _latex_heading(x) for x in self.header]
         notes = self.caveats + self.notes
         caption = re.sub(r"^Table \d[.:] ", "", self.caption)  # LaTeX numbers it.
-        lines = [
-            r"\begin{table*}[tp]",
-            rf"\caption{{{_latex(caption)}}}",
-            r"\centering\smallskip\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}",
-            r"\scriptsize" if self.prose else r"\small",
-            rf"\sbox0{{\begin{{tabular}}{{{self._latex_columns()}}}",
-            r"\toprule",
-            self._latex_row(header),
-            *[r"\midrule"] * (len(self.rows[0]) > 1),
-            *map(self._latex_row, self._texts(_latex, r"\textbf{{{}}}")),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\ifdim\wd0>\textwidth\resizebox{\textwidth}{!}{\usebox0}\else\usebox0\fi",
-            *_latex_notes(notes[:NOTES_IN_THE_FLOAT]),
-        ]
-        # A float cannot break across pages.
+        first, *further = map(self._latex_grid, _pages(self._texts(_latex, r"\textbf{{{}}}")))
+        continued = r"\centerline{Table \thetable, continued.}"
+        # A float cannot break across pages, so a long table and long notes take several.
+        floats = [[rf"\caption{{{_latex(caption)}}}", *first], *([continued, *x] for x in further)]
+        floats[-1] += _latex_notes(notes[:NOTES_IN_THE_FLOAT])
         for start in range(NOTES_IN_THE_FLOAT, len(notes), NOTES_OF_A_PAGE):
-            further = [f"Notes on {self.name}, continued.", *notes[start:][:NOTES_OF_A_PAGE]]
-            lines += [r"\begin{table*}[tp]", *_latex_notes(further)]
-        return "\n".join(lines) + "\n"
+            heading = f"Notes on {self.name}, continued."
+            floats.append(_latex_notes([heading, *notes[start:][:NOTES_OF_A_PAGE]]))
+        return "".join(
+            "\n".join([r"\begin{table*}[tp]", *lines, r"\end{table*}", ""]) for lines in floats
+        )
 
     def records(self) -> Iterator[dict[str, object]]:
         """One for each row of prose, or else for each number."""
@@ -116,6 +106,21 @@ class Table:
     def _texts(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
         return [
             [(bold if x.bold else "{}").format(escape(x.text)) for x in row] for row in self.fields
+        ]
+
+    def _latex_grid(self, rows: list[list[str]]) -> list[str]:
+        header = [_latex(x) if self.prose else _latex_heading(x) for x in self.header]
+        return [
+            r"\centering\smallskip\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}",
+            r"\scriptsize" if self.prose else r"\small",
+            rf"\sbox0{{\begin{{tabular}}{{{self._latex_columns()}}}",
+            r"\toprule",
+            self._latex_row(header),
+            *[r"\midrule"] * (len(rows[0]) > 1),
+            *map(self._latex_row, rows),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\ifdim\wd0>\textwidth\resizebox{\textwidth}{!}{\usebox0}\else\usebox0\fi",
         ]
 
     def _latex_columns(self) -> str:
@@ -153,9 +158,22 @@ def _latex(text: str) -> str:
 
 
 def _latex_notes(notes: list[str]) -> list[str]:
-    """To the end of their float."""
-    lines = (rf"{_latex(note)}\par" for note in notes)
-    return [r"\par\smallskip\raggedright\scriptsize", *lines, r"\end{table*}"]
+    return [r"\par\smallskip\raggedright\scriptsize", *(rf"{_latex(x)}\par" for x in notes)]
+
+
+def _pages(rows: list[list[str]]) -> Iterator[list[list[str]]]:
+    """No page ends on a block's heading, and a block that goes on repeats its own."""
+    page: list[list[str]] = []
+    heading: list[list[str]] = []
+    for row in rows:
+        is_heading = len(row) == 1
+        if len(page) + is_heading >= ROWS_OF_A_PAGE:
+            yield page
+            page = [] if is_heading else heading.copy()
+        page.append(row)
+        if is_heading:
+            heading = [row]
+    yield page
 
 
 def _latex_heading(text: str) -> str:
