@@ -415,6 +415,7 @@ profiles:
           detector, rival, external, control, pure-no-gmm, pure-no-csg, pure-no-clip,
           pure-short-captions, pure-short-captions-no-csg, pure-k2, pure-k4, pure-k5, pure-k6,
           dicome-single-view, dicome-twin-view, dicome-ce-mean, dicome-edl-mean,
+          dicome-raw-residual, dicome-no-align,
           flipguard-no-guard, flipguard-no-balance, flipguard-head-only,
           flipguard-no-spectrum, flipguard-no-blocks, flipguard-all-blocks]
       cifake-pets:
