@@ -411,13 +411,7 @@ profiles:
         train: 1400
         val: 400
         test: 2000
-        runs: [
-          detector, rival, external, control, pure-no-gmm, pure-no-csg, pure-no-clip,
-          pure-short-captions, pure-short-captions-no-csg, pure-k2, pure-k4, pure-k5, pure-k6,
-          dicome-single-view, dicome-twin-view, dicome-ce-mean, dicome-edl-mean,
-          dicome-raw-residual, dicome-no-align,
-          flipguard-no-guard, flipguard-no-balance, flipguard-head-only,
-          flipguard-no-spectrum, flipguard-no-blocks, flipguard-all-blocks]
+        runs: [detector, rival, external, control, ablation]
       cifake-pets:
         dataset: cifake
         fake_side: [dog]
