@@ -433,7 +433,7 @@ profiles:
         test: 2000
         seeds: 1
         runs: []
-      cifake-ten-50: &variation {<<: *ten, varies: cifake-ten, runs: [unifd, flipguard, rival], strength: 0.5}
+      cifake-ten-50: &variation {<<: *ten, varies: cifake-ten, runs: [unifd, d3, flipguard, rival], strength: 0.5}
       cifake-ten-80: {<<: *variation, strength: 0.8}
       cifake-ten-90: {<<: *variation, strength: 0.9}
       cifake-ten-100: {<<: *variation, strength: 1.0}
